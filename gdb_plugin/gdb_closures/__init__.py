@@ -1,0 +1,3 @@
+"""Explains closure crashes from a core dump. docs/architecture.md maps the packages."""
+
+__version__ = "0.1.0"

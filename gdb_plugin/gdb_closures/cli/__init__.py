@@ -1,0 +1,1 @@
+"""The `closure-forensics` command, which runs outside GDB."""

@@ -1,0 +1,143 @@
+"""Starts GDB with the plugin in it, and hands it jobs."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..errors import UnusableInput
+
+DEFAULT_TIMEOUT = 300
+_START_TIMEOUT = 30
+_LOG = "gdb.log"
+
+
+def loader_path() -> str:
+    return os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))), "closure_forensics.py")
+
+
+class Options(NamedTuple):
+    gdb: str = "gdb"
+    sysroot: str | None = None
+    debug_dirs: tuple[str, ...] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    values: bool = False  # whether strings and containers will be shown, which takes the library's printers
+
+
+class Debugger:
+    """One GDB process. It can open core after core, and keeps a program's symbols while they are of that program."""
+
+    def __init__(self, options: Options, command: Sequence[str] = (), environment: dict[str, str] | None = None) -> None:
+        """With `command`, GDB is set up to run it, and shares our standard streams with it."""
+        self.options = options
+        executable = shutil.which(options.gdb)
+        if executable is None:
+            raise UnusableInput(f"There is no GDB: `{options.gdb}` was not found.", "Install gdb 12 or later, or name one with --gdb.")
+        self._temporary = tempfile.TemporaryDirectory(prefix="closure-forensics-")
+        self.folder = self._temporary.name
+        self._links = 0
+        self._program: tuple[str, int] | None = None
+        self._greeted = False
+        self._socket, theirs = socket.socketpair()
+        self._answers = self._socket.makefile("rb")
+        with theirs, open(os.path.join(self.folder, _LOG), "wb") as log:
+            arguments = [os.path.abspath(executable), "-nx", "-batch", *self._startup(bool(command), theirs.fileno())]
+            try:
+                self._process = subprocess.Popen(
+                    [*arguments, "--args", *command] if command else arguments,
+                    cwd=None if command else self.folder,
+                    env=os.environ | (environment or {}),
+                    stdin=None if command else subprocess.DEVNULL,
+                    stdout=None if command else log,
+                    stderr=None if command else log,
+                    pass_fds=[theirs.fileno()],
+                )
+            except OSError as error:
+                raise UnusableInput(f"Cannot start {executable}: {error.strerror}.", "Name a working GDB with --gdb.") from None
+
+    def _startup(self, running: bool, descriptor: int) -> list[str]:
+        early = ["set confirm off", "set width unlimited", "set print thread-events off", "set print inferior-events off"]
+        if running:  # GDB's own output must stay out of the program's
+            early += ["set logging file /dev/null", "set logging redirect on", "set logging enabled on"]
+        else:
+            early += ["set auto-solib-add off", "set auto-load libthread-db off", "set libthread-db-search-path /nonexistent"]
+            early.append(f"set auto-load python-scripts {'on' if self.options.values else 'off'}")
+        if self.options.sysroot:
+            early.append(f"set sysroot {self._link(self.options.sysroot)}")
+        if folders := [self._link(folder) for folder in self.options.debug_dirs]:
+            early.append(f"set debug-file-directory {':'.join(folders)}:/usr/lib/debug")
+        if os.environ.get("DEBUGINFOD_URLS"):
+            early.append("set debuginfod enabled on")
+        serve = f"python import gdb_closures.commands.worker as worker; worker.serve({descriptor})"
+        return [*(word for command in early for word in ("-iex", command)), "-ix", loader_path(), "-ex", serve]
+
+    def _link(self, path: str) -> str:
+        """A name for `path`, in GDB's working directory, that is safe in a command."""
+        self._links += 1
+        os.symlink(os.path.abspath(path), os.path.join(self.folder, f"input-{self._links}"))
+        return f"/proc/self/cwd/input-{self._links}"
+
+    def _answer(self, timeout: float | None) -> dict[str, Any]:
+        self._socket.settimeout(timeout)
+        try:
+            line = self._answers.readline()
+        except TimeoutError:
+            self._process.kill()
+            raise UnusableInput(f"GDB gave no answer in {timeout:g} seconds.", "Allow it more with --timeout.") from None
+        except ConnectionError:
+            line = b""
+        if line:
+            return dict(json.loads(line))
+        self._process.kill()
+        status = self._process.wait()
+        with open(os.path.join(self.folder, _LOG), errors="replace") as log:
+            said = log.read()[-300:].strip().rpartition("\n")[2]
+        if self._greeted:
+            raise UnusableInput(f"GDB died (status {status}) on this input. {said}".strip(), "The core may be damaged; try a newer GDB with --gdb.")
+        raise UnusableInput(
+            f"`{self.options.gdb}` could not load the plugin: it has no Python, or is too old.{f' It said: {said}' * bool(said)}",
+            "Use GDB 12 or later, built with Python 3.10 or later (on Debian gdb, not gdb-minimal).",
+        )
+
+    def ask(self, job: dict[str, object], timeout: float | None) -> Any:
+        if not self._greeted:
+            self._answer(min(_START_TIMEOUT, timeout or _START_TIMEOUT))
+            self._greeted = True
+        self._socket.sendall(json.dumps(job).encode() + b"\n")
+        answer = self._answer(timeout)
+        if "error" in answer:
+            raise UnusableInput(*answer["error"])
+        return answer["result"]
+
+    def examine(self, action: str, program: str, core: str) -> Any:
+        setup, version = [], (os.path.realpath(program), os.stat(program).st_mtime_ns)
+        if version != self._program:
+            # Libraries that were moved along with their program are found beside it.
+            setup += [f"set solib-search-path {self._link(os.path.dirname(version[0]))}", f"file {self._link(program)}"]
+        self._program = None
+        result = self.ask({"action": action, "setup": [*setup, f"core-file {self._link(core)}"]}, self.options.timeout)
+        self._program = version
+        return result
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        self._process.kill()  # a traced program dies with it
+        self._process.wait()
+        self._answers.close()
+        self._socket.close()
+        self._temporary.cleanup()
+
+    def __enter__(self) -> Debugger:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

@@ -1,0 +1,86 @@
+"""The GDB commands and printers. Sourcing the plugin imports this alone; the rest is imported on first use."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+
+import gdb
+
+from . import printer_hook
+
+# Each command is the `run` function of the module of the same name.
+_COMMANDS = {
+    "explain": (
+        gdb.COMPLETE_NONE,
+        """Say why the program stopped: the guilty lambda and capture, step by step.
+Usage: closure explain [--json] [--values]
+--values adds the contents of strings and buffers, which are otherwise left out.""",
+    ),
+    "annotate": (
+        gdb.COMPLETE_FILENAME,
+        """Store the account of `closure explain` in a core file.
+Usage: closure annotate [FILE | --in-place]
+It writes a copy of the core, by default CORE.annotated. A live process needs FILE.""",
+    ),
+}
+_FLAGS = ("--json", "--values", "--in-place")
+_installed = []
+
+
+class _Prefix(gdb.Command):
+    """Explain closure crashes, and look inside callables.
+Start with `closure explain` on a core, or `closure show EXPR` on a std::function."""
+
+    def __init__(self) -> None:
+        super().__init__("closure", gdb.COMMAND_DATA, gdb.COMPLETE_NONE, prefix=True)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError("That is not a closure command. Try `help closure`.")
+        gdb.execute("help closure")
+
+
+class _Command(gdb.Command):
+    def __init__(self, name: str, completer: int, help_text: str) -> None:
+        self.__doc__ = help_text
+        self._name = name
+        self._completer = completer
+        super().__init__(f"closure {name}", gdb.COMMAND_DATA)
+
+    def complete(self, text: str, word: str | None) -> object:
+        last = text.rpartition(" ")[2]
+        if last.startswith("-"):
+            flags = (flag for flag in _FLAGS if flag.startswith(last) and flag in (self.__doc__ or ""))
+            return [flag[len(last) - len(word or "") :] for flag in flags]
+        return self._completer
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        from .shared import run_command
+
+        if self._name not in ("step", "walk"):
+            self.dont_repeat()
+        run_command(lambda: import_module(f"{__name__}.{self._name}").run(argument))
+
+
+def _announce_account(event: gdb.ThreadEvent | None = None) -> None:
+    connection = gdb.selected_inferior().connection
+    if connection is None or connection.type != "core" or (event and event.inferior_thread.num != 1):
+        return
+    from ..corefile.marker import is_annotated
+    from ..process.session import core_path
+
+    path = core_path()
+    if path and os.path.isfile(path) and is_annotated(path):
+        gdb.write("This core is annotated: it holds a stored account of its crash. Try `closure explain`.\n")
+
+
+def install() -> None:
+    if _installed:
+        return
+    _installed.append(_Prefix())
+    for name, (completer, help_text) in _COMMANDS.items():
+        _Command(name, completer, help_text)
+    gdb.pretty_printers.append(printer_hook.Lookup())
+    gdb.events.new_thread.connect(_announce_account)
+    _announce_account()

@@ -1,0 +1,76 @@
+"""Decides which values get our printer. GDB asks about every value that it prints, so this imports nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import gdb
+
+_NAMED = (
+    "std::function<",
+    "std::__1::function<",
+    "std::move_only_function<",
+    "std::copyable_function<",
+    "std::function_ref<",
+    "std::packaged_task<",
+    "std::__1::packaged_task<",
+    "std::_Bind<",
+    "std::_Bind_front<",
+    "std::__1::__bind<",
+    "std::__1::__bind_front_t<",
+    "std::coroutine_handle<",
+    "std::__n4861::coroutine_handle<",
+    "std::__1::coroutine_handle<",
+    "boost::function<",
+)
+_ABSEIL = ("AnyInvocable", "FunctionRef")  # inside a namespace named for its release
+
+
+def _may_be_callable(kind: gdb.Type) -> bool:
+    if kind.code != gdb.TYPE_CODE_STRUCT:
+        return False
+    name = kind.name
+    if name is None:
+        fields = [field.name or "" for field in kind.fields()]
+        return all(field.startswith("__") for field in fields) or str(kind).removeprefix("const ").startswith("class")
+    if name.startswith("absl::"):
+        return name.partition("<")[0].endswith(_ABSEIL)
+    return name.startswith(_NAMED)
+
+
+def _in_backtrace() -> bool:
+    """GDB 13 and later say when they are printing a frame's arguments."""
+    return hasattr(gdb, "print_options") and bool(gdb.print_options().get("summary"))
+
+
+class _Printer:
+    def __init__(self, value: gdb.Value) -> None:
+        self._value = value
+        self._view: tuple[str | None, Iterator[tuple[str, object]]] | None = None
+
+    def _read(self) -> tuple[str | None, Iterator[tuple[str, object]]]:
+        from .printer import view
+
+        return view(self._value)
+
+    def to_string(self) -> str | None:
+        self._view = ("...", iter(())) if _in_backtrace() else self._read()
+        return self._view[0]
+
+    def children(self) -> Iterator[tuple[str, object]]:
+        view, self._view = self._view or self._read(), None
+        return view[1]
+
+
+class Lookup:
+    name = "closure-forensics"
+    subprinters = None
+
+    def __init__(self) -> None:
+        self.enabled = True
+
+    def __call__(self, value: gdb.Value) -> _Printer | None:
+        kind = value.type.strip_typedefs()
+        if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
+            return None  # GDB asks again for the referent
+        return _Printer(value) if _may_be_callable(kind) else None

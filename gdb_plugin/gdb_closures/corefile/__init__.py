@@ -1,0 +1,1 @@
+"""Core files as files: what they hold, and the account that we store in them."""

@@ -1,0 +1,108 @@
+"""dead-function-object: the function object, or the callable that it refers to, was dead when it was used."""
+
+from __future__ import annotations
+
+from ..facts import Closure, Crash
+from ..model import Confidence, Step, Verdict
+from .destroyed_while_running import used_own_bytes
+from .finding import (
+    Finding,
+    call_step,
+    closure_blocks,
+    closure_checks,
+    sentence,
+    site_identity,
+    stop_step,
+    the,
+    wrapper_block,
+)
+from .ties import yields_garbage
+
+_VERBS = {"call": "called", "copy": "copied", "destroy": "destroyed or assigned"}
+_FIX = "keep the function object alive as long as anything points to it, or store a copy instead of a pointer."
+
+
+def find_running(crash: Crash, closure: Closure) -> Finding | None:
+    """A dead closure whose code pointers survived, so that its body ran."""
+    place, wrapper = closure.place, closure.wrapper
+    if not used_own_bytes(crash, closure):
+        return None
+    if wrapper and wrapper.place.dead and (place is None or place.life != "alive"):
+        what, address, place = wrapper.label, wrapper.address, wrapper.place
+    elif place and place.dead and closure.address:
+        what, address = f"its {closure.size}-byte closure", closure.address
+    else:
+        return None
+    confidence: Confidence = "proven" if place.certain and closure.touches else "likely"
+    if not place.certain and not yields_garbage(crash, closure.touches):
+        confidence = "possible"
+    return _dead_closure(crash, closure, f"{what} is {place.detail}", address, confidence)
+
+
+def suspect(crash: Crash, closure: Closure) -> Finding | None:
+    """A closure that nothing vouches for, out of which the fault's garbage came."""
+    place = closure.place
+    if place is None or closure.address is None or not closure.touches:
+        return None
+    if place.region in ("wild", "null"):
+        return _dead_closure(crash, closure, f"the pointer to its closure is {place.detail}", None, "possible")
+    if (place.life == "unknown" or place.region == "heap") and yields_garbage(crash, closure.touches):
+        wild = any(item.place.region == "wild" and item.touches for capture in closure.captures for item in capture.pointers)
+        if wild:
+            return _dead_closure(crash, closure, f"its closure is {place.detail}, but holds garbage", closure.address, "possible")
+    return None
+
+
+def _dead_closure(crash: Crash, closure: Closure, fact: str, address: int | None, confidence: Confidence) -> Finding:
+    borrowed = closure.storage == "borrowed" and closure.wrapper
+    keeper = f"{closure.wrapper.label} does not own its target: it only kept its address" if borrowed and closure.wrapper else "Something kept its address"
+    steps = [
+        Step(sentence(f"{the(closure)} was made. {sentence(keeper)}."), "inferred", None, closure.source, ("closure",)),
+        Step(f"It was then destroyed: {fact}.", "observed", None, None, ("closure", "wrapper")),
+        call_step(closure, "It was called all the same"),
+        stop_step(crash, "It used what now lies where its captures were", ("closure",)),
+    ]
+    fix = "hold the callable in an owning wrapper such as std::function, or give it a name that outlives the reference."
+    return Finding(
+        Verdict("dead-function-object", confidence, sentence(f"{the(closure)} was called after it had been destroyed."), closure.source),
+        steps,
+        closure.identity,
+        fix if borrowed else _FIX,
+        closure_checks(closure) + ((f"x/4gx {address:#x}",) if address else ()),
+        closure_blocks(closure),
+    )
+
+
+def find(crash: Crash) -> Finding | None:
+    """A dead or unbuilt wrapper that failed before any closure's body ran."""
+    use = crash.use
+    wrapper = use.wrapper if use else None
+    if use is None or wrapper is None or wrapper.place.region == "null":
+        return None
+    place, garbage = wrapper.place, wrapper.state == "garbage"
+    if not garbage and not place.dead:
+        return None
+    verb = _VERBS[use.operation]
+    confidence: Confidence = "proven" if place.dead and place.certain else "likely" if garbage else "possible"
+    if place.region in ("wild", "unmapped") and not place.certain:
+        confidence = "possible"  # the pointer to it is what is broken
+    if place.dead:
+        fate, past = f"It was destroyed, while something still pointed to it: it is {place.detail}.", "after it had been destroyed"
+    else:
+        fate = f"It is {place.detail}. So it was never constructed, or it was destroyed and its memory used again."
+        past = "while it held garbage: it is dead or was never constructed"
+    site = crash.stop.site
+    state = "holds garbage" if garbage else f"still names {wrapper.holds}" if wrapper.holds else "looks empty"
+    steps = [
+        Step(sentence(f"{wrapper.label} {state}."), "observed", use.frame, None, ("wrapper",), "wrapper"),
+        Step(fate, "observed" if place.dead else "inferred", None, None, ("wrapper",)),
+        stop_step(crash, f"It was {verb}{f' by {site.function}' if site else ''} (#{use.frame})", ("wrapper",)),
+    ]
+    return Finding(
+        Verdict("dead-function-object", confidence, sentence(f"{wrapper.label} was {verb} {past}."), wrapper.holds_source),
+        steps,
+        site_identity(crash),
+        _FIX,
+        (f"frame {use.frame}", f"x/{wrapper.size // 8}gx {wrapper.address:#x}"),
+        (wrapper_block(wrapper),),
+    )

@@ -1,0 +1,47 @@
+"""empty-function: a function object that holds nothing was called."""
+
+from __future__ import annotations
+
+from ..facts import Crash
+from ..model import Confidence, Step, Verdict
+from .finding import Finding, call_step, closure_blocks, sentence, site_identity, stop_step, the, wrapper_block
+
+
+def find(crash: Crash) -> Finding | None:
+    use, making, site = crash.use, crash.making, crash.stop.site
+    wrapper = use.wrapper if use and use.operation == "call" else None
+    threw = "bad_function_call" in (crash.stop.exception or "")
+    jumped = use is not None and use.operation == "call" and crash.stop.kind == "jump" and not crash.stop.address
+    if not (threw or jumped or (wrapper and wrapper.state == "empty")):
+        return None
+    if wrapper and wrapper.state != "empty":
+        wrapper = None  # it has been set since, by another thread
+    label = f"`{making.capture.name}`" if making else wrapper.label if wrapper else "a function object"
+    where = f" in {site}" if site else ""
+
+    steps, blocks = [], (wrapper_block(wrapper),) if wrapper else ()
+    fix = f"set {label} before this call, or test it first. Moving from a function object also leaves it empty."
+    if making:
+        closure = making.closure
+        text = f"{the(closure)} captured {label} by value, when it was empty."
+        if making.original:
+            text += f" The variable `{making.variable}` is still empty, so nobody set it."
+        steps += [Step(sentence(text), "observed", making.frame, closure.source, ("closure",)), call_step(closure)]
+        blocks = (*closure_blocks(closure._replace(wrapper=None), making.capture, "wrapper" if wrapper else None), *blocks)
+        fix = f"set {label} before the lambda captures it, or test it inside the lambda."
+    if wrapper:
+        text = sentence(f"{label} is empty. It is {wrapper.place.detail}.")
+        steps.append(Step(text, "observed", site and site.frame, None, ("wrapper",), "wrapper"))
+        steps.append(Step("It was never set, or it was reset or moved from.", "inferred"))
+    steps.append(stop_step(crash, sentence(f"{site.function if site else 'the program'} called it") if wrapper else f"An empty function object was called{where}"))
+
+    # A dead object can look empty too, and so can a copy that a lambda took of itself.
+    confidence: Confidence = "proven" if wrapper and wrapper.place.life == "alive" else "likely"
+    hidden = wrapper is None and any(not item.address and item.captures for item in crash.running[:1])
+    if hidden or crash.blind or (making and not making.original and making.variable):
+        confidence = "possible" if hidden or crash.blind else "likely"
+    verdict = Verdict("empty-function", confidence, sentence(f"{label} was called while it was empty{',' * bool(where)}{where}."))
+    if making:
+        verdict = verdict._replace(closure=making.closure.source, capture=making.capture.name)
+    checks = (f"frame {use.frame}", f"print/r {use.expression}") if use and use.expression else ("backtrace",)
+    return Finding(verdict, steps, site_identity(crash), fix, checks, blocks)

@@ -1,0 +1,52 @@
+"""Whether a broken capture is what the fault came from. One that it did not touch is only a side note."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+from ..facts import Closure, Crash, Pointer
+from ..machine.trail import Touch, Use
+from ..model import Confidence
+
+
+class Tie(IntEnum):
+    NONE = 0
+    BRANCH = 1  # it decided a branch on the way to the fault
+    GIVEN = 2  # a function in progress was given it
+    DATA = 3  # the faulting value was computed from it
+
+
+def inside(pointer: Pointer, touches: Iterable[Touch]) -> list[Touch]:
+    """The touches of the object that `pointer` points to."""
+    return [
+        touch
+        for touch in touches
+        if touch.use is not Use.OPERAND
+        and touch.address is not None
+        and (0 <= touch.address - pointer.address < pointer.size or touch.base == pointer.address)
+    ]
+
+
+def tie_of(crash: Crash, closure: Closure, pointer: Pointer) -> Tie:
+    stop = crash.stop
+    hit = stop.address is not None and 0 <= stop.address - pointer.address < pointer.size
+    if pointer.touches or hit or inside(pointer, crash.trail):
+        return Tie.DATA
+    if any(0 <= argument - pointer.address < pointer.size for argument in closure.arguments):
+        return Tie.GIVEN
+    return Tie.BRANCH if inside(pointer, crash.guards) and not stop.near_null else Tie.NONE
+
+
+def confidence_of(tie: Tie, certain: bool, crash: Crash) -> Confidence:
+    if tie is Tie.DATA and certain:
+        return "proven"
+    if tie is Tie.BRANCH:
+        return "possible"
+    return "likely" if certain or (tie is Tie.DATA and not crash.stop.near_null) else "possible"
+
+
+def yields_garbage(crash: Crash, touches: Iterable[Touch]) -> bool:
+    """Whether the bad address of the fault was read straight out of these bytes."""
+    broken = crash.use is not None and crash.use.wrapper is not None and crash.use.wrapper.state == "garbage"
+    return (crash.stop.wild or broken or crash.stop.in_allocator) and any(touch.hops <= 1 for touch in touches)

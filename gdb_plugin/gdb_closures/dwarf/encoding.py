@@ -1,0 +1,119 @@
+"""How attribute values are laid out (DWARF 5, section 7.5), for 32-bit DWARF with 8-byte addresses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Form:
+    ADDR = 0x01
+    STRING = 0x08
+    SDATA = 0x0D
+    STRP = 0x0E
+    REF_ADDR = 0x10
+    FLAG_PRESENT = 0x19
+    LINE_STRP = 0x1F
+    REF_SIG8 = 0x20
+    IMPLICIT_CONST = 0x21
+    LOCLISTX = 0x22
+    RNGLISTX = 0x23
+    GNU_REF_ALT = 0x1F20
+    GNU_STRP_ALT = 0x1F21
+    UNIT_REFERENCES = frozenset({0x11, 0x12, 0x13, 0x14, 0x15})
+    STRING_INDEXES = frozenset({0x1A, 0x25, 0x26, 0x27, 0x28, 0x1F02})
+    ADDRESS_INDEXES = frozenset({0x1B, 0x29, 0x2A, 0x2B, 0x2C, 0x1F01})
+
+
+_FORMS_BY_SIZE = {
+    0: (0x19, 0x21),
+    1: (0x0B, 0x0C, 0x11, 0x25, 0x29),
+    2: (0x05, 0x12, 0x26, 0x2A),
+    3: (0x27, 0x2B),
+    4: (0x06, 0x0E, 0x10, 0x13, 0x17, 0x1C, 0x1D, 0x1F, 0x28, 0x2C, 0x1F20, 0x1F21),
+    8: (0x01, 0x07, 0x14, 0x20, 0x24),
+    16: (0x1E,),
+}
+_FIXED_SIZE = {form: size for size, forms in _FORMS_BY_SIZE.items() for form in forms}
+_UNSIGNED_LEB = frozenset({0x0F, 0x15, 0x1A, 0x1B, 0x22, 0x23, 0x1F01, 0x1F02})
+_BLOCK_LENGTH_SIZE = {0x0A: 1, 0x03: 2, 0x04: 4, 0x09: 0, 0x18: 0}  # 0: the length is a LEB128
+
+
+class BadDwarf(Exception):
+    """Debug info that is damaged, or in an encoding that this reader lacks."""
+
+
+def uleb(data: bytes, position: int) -> tuple[int, int]:
+    value = data[position]
+    if value < 0x80:
+        return value, position + 1
+    value &= 0x7F
+    for shift in range(7, 140, 7):
+        position += 1
+        value |= (data[position] & 0x7F) << shift
+        if data[position] < 0x80:
+            return value, position + 1
+    raise BadDwarf("a number does not end")
+
+
+def sleb(data: bytes, position: int) -> tuple[int, int]:
+    value, end = uleb(data, position)
+    return (value - (1 << 7 * (end - position)) if data[end - 1] & 0x40 else value), end
+
+
+def read_form(data: bytes, position: int, form: int) -> tuple[int | bytes, int]:
+    """A value as it is stored, and the position after it."""
+    size = _FIXED_SIZE.get(form)
+    if size is not None:
+        return int.from_bytes(data[position : position + size], "little"), position + size
+    if form in _UNSIGNED_LEB:
+        return uleb(data, position)
+    if form == Form.STRING:
+        end = data.index(0, position)
+        return data[position:end], end + 1
+    if form == Form.SDATA:
+        return sleb(data, position)
+    if form not in _BLOCK_LENGTH_SIZE:
+        raise BadDwarf(f"unknown form {form:#x}")
+    width = _BLOCK_LENGTH_SIZE[form]
+    if width:
+        size, position = int.from_bytes(data[position : position + width], "little"), position + width
+    else:
+        size, position = uleb(data, position)
+    return data[position : position + size], position + size
+
+
+class Abbreviation(NamedTuple):
+    tag: int
+    has_children: bool
+    attributes: tuple[tuple[int, int, int], ...]  # name, form, implicit value
+    # To step over an entry: skip so many bytes and read that form, for each pair; then skip `tail`.
+    skips: tuple[tuple[int, int], ...]
+    tail: int
+
+
+def read_abbreviations(data: bytes, until: int | None = None) -> dict[int, Abbreviation]:
+    """A unit's abbreviation table, or as much of it as leads to the code `until`."""
+    table: dict[int, Abbreviation] = {}
+    code, position = uleb(data, 0)
+    while code and until not in table:
+        tag, position = uleb(data, position)
+        has_children = bool(data[position])
+        position += 1
+        attributes, skips, fixed = [], [], 0
+        while True:
+            name, position = uleb(data, position)
+            form, position = uleb(data, position)
+            if not name:
+                break
+            implicit = int(form == Form.FLAG_PRESENT)
+            if form == Form.IMPLICIT_CONST:
+                implicit, position = sleb(data, position)
+            attributes.append((name, form, implicit))
+            if form in _FIXED_SIZE:
+                fixed += _FIXED_SIZE[form]
+            else:
+                skips.append((fixed, form))
+                fixed = 0
+        table[code] = Abbreviation(tag, has_children, tuple(attributes), tuple(skips), fixed)
+        code, position = uleb(data, position)
+    return table

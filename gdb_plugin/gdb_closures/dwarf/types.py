@@ -1,0 +1,151 @@
+"""Questions about C++ declarations that only their DWARF entries answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ..names import LIBRARY_NAMESPACES, without_arguments
+from ..source import Source
+from .constants import CLASSES, FUNCTIONS, INDIRECTIONS, QUALIFIERS, REFERENCES, VARIABLES, At, Tag
+from .entry import Entry
+
+_PASS_BY_REFERENCE = 4
+_DEFAULTED_IN_CLASS = 1
+_MAX_NESTING = 24
+
+
+def members(kind: Entry) -> list[Entry]:
+    return [member for member in kind.children(Tag.MEMBER) if not member.own_number(At.DECLARATION)]
+
+
+def offset_of(member: Entry) -> int:
+    return member.own_number(At.MEMBER_LOCATION) or 0
+
+
+def size_of(kind: Entry) -> int | None:
+    if kind.tag == Tag.MEMBER_POINTER:
+        return 16 if kind.bare_type and kind.bare_type.tag == Tag.SUBROUTINE_TYPE else 8
+    return 8 if kind.tag in INDIRECTIONS else kind.number(At.BYTE_SIZE)
+
+
+def call_operators(kind: Entry) -> list[Entry]:
+    return [method for method in kind.children(Tag.SUBPROGRAM) if method.name.startswith("operator()")]
+
+
+@lru_cache(maxsize=4096)
+def is_lambda(kind: Entry) -> bool:
+    """GCC writes a closure as a nameless struct with an artificial call operator, Clang as a nameless class."""
+    if kind.name and not kind.name.startswith(("<lambda", "__lambda")):
+        return False
+    if kind.tag != Tag.STRUCTURE:
+        return kind.tag == Tag.CLASS
+    methods = kind.children(Tag.SUBPROGRAM)
+    if any("<lambda" in method.name for method in methods):
+        return True
+    if operators := call_operators(kind):
+        return any(method.number(At.ARTIFICIAL) or method.source is None or "<" in method.name for method in operators)
+    fields = members(kind)  # a lambda that is never called has lost its operator
+    return bool(fields) and all(field.name.startswith("__") for field in fields) and maker_of(kind) is not None
+
+
+def lambda_source(closure: Entry) -> Source | None:
+    """Where a lambda begins. GCC dates the type by its closing `]`, so an explicit capture may be earlier."""
+    own = closure.source
+    if own is None:
+        return next(filter(None, (operator.source for operator in call_operators(closure))), None)
+    captures = filter(None, (member.source for member in members(closure)))
+    return min([own, *(source for source in captures if source.file == own.file)])
+
+
+def capture_name(closure: Entry, field_name: str) -> str:
+    return field_name.removeprefix("__") if closure.tag == Tag.STRUCTURE else field_name
+
+
+def lambda_of(function: Entry) -> Entry | None:
+    """The closure type, if `function` is a lambda's body."""
+    owner = function.declaration.parent
+    return owner if function.name.startswith("operator()") and owner and is_lambda(owner) else None
+
+
+def maker_of(closure: Entry) -> Entry | None:
+    """The function in which a lambda was written."""
+    return next((scope for scope in closure.enclosing() if scope.tag in FUNCTIONS), None)
+
+
+def locals_of(function: Entry) -> list[Entry]:
+    """A function's own parameters and variables, in all its blocks."""
+    found, scopes = [], list(function.lineage)
+    for scope in scopes:
+        found += scope.children(*VARIABLES)
+        scopes += scope.children(Tag.BLOCK, Tag.GNU_PARAMETER_PACK)
+    return list({variable.declaration: None for variable in found if variable.name})
+
+
+@lru_cache(maxsize=4096)
+def qualified_name(entry: Entry) -> str:
+    """A name as its author would say it: scopes, but no template arguments or parameters."""
+    scopes = [entry, *entry.enclosing()]
+    parts = ["lambda" if scope.tag in CLASSES and is_lambda(scope) else scope.name for scope in reversed(scopes)]
+    return without_arguments("::".join(filter(None, parts))).replace("lambda::operator()", "lambda")
+
+
+@lru_cache(maxsize=4096)
+def is_library(entry: Entry) -> bool:
+    outermost = [entry, *entry.enclosing()][-1]
+    return outermost.tag == Tag.NAMESPACE and outermost.name in LIBRARY_NAMESPACES
+
+
+def template_argument(function: Entry, *names: str) -> Entry | None:
+    """The type that a function, or a class around it, has for the first of these template parameters."""
+    for scope in (*function.lineage, *function.enclosing()):
+        for parameter in scope.children(Tag.TEMPLATE_TYPE):
+            if parameter.name in names and parameter.type:
+                return parameter.type.peeled(QUALIFIERS + REFERENCES)
+    return None
+
+
+def subobjects(kind: Entry, offset: int = 0, depth: int = 0) -> Iterator[tuple[int, Entry]]:
+    """`kind` and every base and member class inside it, each with its offset."""
+    yield offset, kind
+    if depth < _MAX_NESTING:
+        for part in (*kind.children(Tag.INHERITANCE), *members(kind)):
+            inner = part.bare_type
+            if inner and inner.tag in CLASSES:
+                yield from subobjects(inner, offset + offset_of(part), depth + 1)
+
+
+def is_trivially_copyable(kind: Entry) -> bool:
+    return not any(_copies_by_hand(part) for _, part in subobjects(kind))
+
+
+def _copies_by_hand(kind: Entry) -> bool:
+    if kind.number(At.CALLING_CONVENTION) == _PASS_BY_REFERENCE:
+        return True
+    special = (without_arguments(kind.name), "operator=")
+    for method in kind.children(Tag.SUBPROGRAM):
+        if method.number(At.VIRTUALITY):
+            return True
+        if method.number(At.ARTIFICIAL) or method.number(At.DELETED):
+            continue
+        if method.number(At.DEFAULTED) == _DEFAULTED_IN_CLASS:
+            continue
+        if method.name.startswith("~"):
+            return True
+        if method.name in special and _takes_only(method, kind):
+            return True
+    return False
+
+
+def _takes_only(method: Entry, kind: Entry) -> bool:
+    parameters = [item for item in method.children(Tag.PARAMETER) if not item.number(At.ARTIFICIAL)]
+    only = parameters[0].type if len(parameters) == 1 else None
+    return only is not None and only.peeled(QUALIFIERS + REFERENCES) is kind
+
+
+def returns_in_memory(function: Entry) -> bool:
+    """Whether the System V ABI gives `function` a hidden first argument for its result."""
+    result = function.bare_type
+    if result is None or result.tag not in CLASSES:
+        return False
+    return (size_of(result) or 32) > 16 or not is_trivially_copyable(result)

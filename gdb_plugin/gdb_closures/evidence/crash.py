@@ -1,0 +1,128 @@
+"""Reads one crash, from the signal down to the captures."""
+
+from __future__ import annotations
+
+import os
+from itertools import islice
+
+import gdb
+
+from .. import names
+from ..callables.decode import WRAPPER_CLASSES, decode_wrapper
+from ..diagnosis.judge import judge
+from ..errors import UnusableInput
+from ..facts import Closure, Crash, Making, WrapperUse
+from ..model import Excerpt, Report, StackLine, Value
+from ..process import cache, code, memory, session, types
+from ..process.frames import physical_frames
+from ..process.stack import MAX_FRAMES, Stack
+from ..source import Source
+from . import gaps, making, oracle, stop
+from .fault import trace_fault
+from .locate import Running, running_closures
+from .running import running_facts
+from .use import wrapper_use
+from .wrappers import wrapper_facts
+
+_MAX_STACK_LINES = 64
+_MAX_SOURCE_BYTES = 8 << 20
+
+
+def explain() -> Report:
+    cache.follow_inferior()
+    gaps.require_process()
+    gaps.require_matching_program()
+    with session.selection_kept():
+        report = judge(read_crash())
+    return with_excerpts(report)
+
+
+def read_crash() -> Crash:
+    signal = stop.select_crashed_thread()
+    physicals, signal = stop.under_handler(list(islice(physical_frames(), MAX_FRAMES)), signal)
+    if not physicals:
+        raise UnusableInput("The core holds no registers: it is truncated or damaged.", "Get a whole copy of it.")
+    stack = Stack(physicals).with_tail_calls()
+    stopped, message = stop.read_stop(stack, signal)
+    crash = base_facts(stack, Crash(stopped, oracle.place_of), message)
+    return crash if stopped.kind == "none" else _with_closures(stack, crash)
+
+
+def base_facts(stack: Stack, crash: Crash, message: str | None = None) -> Crash:
+    core = memory.core()
+    contents = {"what()": message, "command line": core.command_line if core else None}
+    missing, blind = gaps.find_gaps(stack)
+    shown = stack.frames[:_MAX_STACK_LINES]
+    return crash._replace(
+        stack=tuple(StackLine(frame.level, frame.title, frame.source, frame.is_plumbing) for frame in shown),
+        thread=gdb.selected_thread().num,
+        gaps=tuple(missing),
+        blind=blind or not all(physical.entered_directly for physical in stack.physicals[:4]),
+        unreadable=tuple(frame.name for frame in shown if frame.entry is None and names.mentions_lambda(frame.symbol) and not frame.is_plumbing),
+        values=tuple(Value(name, text) for name, text in contents.items() if text),
+    )
+
+
+def _with_closures(stack: Stack, crash: Crash) -> Crash:
+    found = running_closures(stack)
+    first_user = next((frame for frame in stack.frames if frame.entry and not frame.is_plumbing), stack.frames[0])
+    outermost = [first_user, *(item.invoker[0] if item.invoker else item.frame for item in found)]
+    trail, guards = trace_fault(stack, crash.stop, max(map(stack.depth_of, outermost)))
+    if not crash.stop.is_fault:  # a program that aborts or throws has decided to, so its branches are the cause
+        trail += guards
+    read = [running_facts(item, trail) for item in found]
+    running = [closure for closure, _ in read]
+    use, copier = wrapper_use(stack, crash.stop, trail, guards) or (None, None)
+
+    made = None
+    if use and copier and use.operation == "copy" and use.wrapper and use.wrapper.state == "garbage":
+        made = making.unbuilt_copy(stack, use, copier)
+    elif found and (use.operation == "call" if use else "bad_function_call" in (crash.stop.exception or "")):
+        use, made = _empty_capture(found, running, use)
+    return crash._replace(
+        running=tuple(running),
+        trail=tuple(trail),
+        guards=tuple(guards),
+        use=use,
+        making=made,
+        values=(*dict.fromkeys(value for _, contents in read for value in contents), *crash.values),
+    )
+
+
+def _empty_capture(
+    found: list[Running], running: list[Closure], use: WrapperUse | None
+) -> tuple[WrapperUse | None, Making | None]:
+    """If the function object that was called is an empty capture, how it came to be one."""
+    called = use.wrapper if use else None
+    for item, closure in zip(found, running, strict=True):
+        for capture in closure.captures if closure.kind == "lambda" else ():
+            if capture.by == "reference" or item.type is None:
+                continue
+            field = next(field for field in types.fields_of(item.type) if field.bitpos == 8 * capture.offset)
+            if field.type is None or types.template_name(field.type) not in WRAPPER_CLASSES:
+                continue
+            if called is None and capture.touches and closure.address:
+                value = types.at(closure.address + capture.offset, field.type)
+                called = wrapper_facts(value, decode_wrapper(value), ())
+                use = (use or WrapperUse("call", item.frame.level, None))._replace(wrapper=called)
+            is_it = capture.touches if closure.address is None else called and called.address == closure.address + capture.offset
+            if is_it and (called is None or called.state == "empty"):
+                return use, making.empty_copy(item, closure, capture)
+    return use, None
+
+
+def with_excerpts(report: Report) -> Report:
+    """Add the source lines that the account mentions, and no others: their neighbours may hold secrets."""
+    mentioned = dict.fromkeys(filter(None, (report.verdict.closure, *(step.source for step in report.steps))))
+    return report._replace(excerpts=tuple(Excerpt(source, text) for source in mentioned if (text := _source_line(source))))
+
+
+def _source_line(source: Source) -> str | None:
+    path = code.source_paths().get(source.file, source.file if os.path.isabs(source.file) else "")
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_SOURCE_BYTES:
+            return None
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return next(islice(file, source.line - 1, None), "").strip()[:200]
+    except OSError:
+        return None

@@ -1,0 +1,190 @@
+"""How a closure came by its copy of a function object: the evidence that tells self-capture from an unset callback."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import gdb
+
+from ..callables.decode import WRAPPER_CLASSES, decode_wrapper, is_wrapper
+from ..callables.target import Target, shape_of
+from ..dwarf.constants import QUALIFIERS, REFERENCES, Tag
+from ..dwarf.entry import Entry
+from ..dwarf.file import instances
+from ..dwarf.types import (
+    capture_name,
+    is_lambda,
+    is_trivially_copyable,
+    lambda_source,
+    locals_of,
+    maker_of,
+    members,
+    offset_of,
+    qualified_name,
+    size_of,
+)
+from ..facts import Capture, Closure, Making, Proof, WrapperUse
+from ..machine.values import Value, plus
+from ..process import code, disassembly, types, values
+from ..process.frames import Frame
+from ..process.stack import Stack
+from .captures import CaptureReader
+from .locate import Running
+from .running import closure_facts
+from .wrappers import wrapper_facts
+
+
+class Assignment(NamedTuple):
+    """What the maker's machine code does with one capture of a closure."""
+
+    from_destination: bool  # it copies the capture from the very object that it then gives the closure to
+    copy: int  # the address of that copy's call
+
+
+def _is_wrapper(kind: Entry | None) -> bool:
+    return kind is not None and qualified_name(kind) in WRAPPER_CLASSES
+
+
+def _assignment(maker: Entry, closure: Entry, offset: int) -> Assignment | None:
+    """Only unoptimised code keeps both calls."""
+    for copy in instances(maker):
+        flow = disassembly.flow_of(copy) if copy.tag == Tag.SUBPROGRAM else None
+        copies: dict[Value, tuple[Value, int]] = {}
+        for call in flow.instructions if flow else ():
+            callee = code.function_at(disassembly.through_plt(call.target)) if call.is_call and call.target else None
+            state = flow.state_at(call.address) if flow and callee and _is_wrapper(callee.declaration.parent) else None
+            if callee is None or state is None:
+                continue
+            receiver, argument = state.values["rdi"], state.values["rsi"]
+            given = [item.type.peeled(QUALIFIERS + REFERENCES) for item in callee.children(Tag.PARAMETER) if item.type]
+            if closure in given and (source := copies.get(plus(argument, offset))):
+                return Assignment(source[0] == receiver, source[1])
+            if len(given) == 2 and _is_wrapper(given[1]):
+                copies[receiver] = argument, call.address
+    return None
+
+
+def _candidates(maker: Entry) -> Iterator[tuple[Entry, Entry]]:
+    """The lambdas written in a function, each with a function object that it captures by value."""
+    for scope in maker.lineage:
+        for closure in scope.descendants(Tag.STRUCTURE, Tag.CLASS):
+            if is_lambda(closure) and (own := maker_of(closure)) and own.declaration is maker.declaration:
+                yield from ((closure, member) for member in members(closure) if _is_wrapper(member.bare_type))
+
+
+def _line(closure: Entry) -> int:
+    source = lambda_source(closure)
+    return source.line if source else 0
+
+
+def _facts(closure: Entry, address: int | None) -> tuple[Target, Closure]:
+    kind = types.type_of(closure)
+    value = None if kind is None else types.at(address, kind) if address else types.absent(kind)
+    target = Target(shape_of(closure), address, closure, value)
+    facts = closure_facts(target, CaptureReader(closure, lambda start, end: (), trusted=False))
+    if not facts.captures:  # never called, so the compiler kept no variable of its type
+        facts = facts._replace(captures=tuple(_declared_capture(closure, member) for member in members(closure)))
+    return target, facts
+
+
+def _declared_capture(closure: Entry, member: Entry) -> Capture:
+    kind = member.bare_type
+    name, size = capture_name(closure, member.name), (size_of(kind) if kind else 0) or 0
+    by_reference = kind is not None and kind.tag in REFERENCES
+    return Capture(name, "reference" if by_reference else "value", offset_of(member), size, kind.name if kind else "")
+
+
+def unbuilt_copy(stack: Stack, use: WrapperUse, copier: Frame) -> Making | None:
+    """The closure being built, if a copy failed because its source is the object that the closure is for."""
+    frame = [copier, *stack.outside(copier)][-1]
+    if frame.entry is None or use.wrapper is None or use.wrapper.place.dead:
+        return None
+    variable = next((item for item in frame.variables if item.address == use.wrapper.address), None)
+    found: list[tuple[int, Proof, Entry, Entry]] = []
+    for closure, member in _candidates(frame.entry):
+        assignment = _assignment(frame.entry, closure, offset_of(member))
+        if assignment and assignment.from_destination and 0 < frame.physical.pc - assignment.copy <= 8:
+            found.append((-1, "code", closure, member))
+        # A local in scope that holds garbage can only be in the middle of its own initialiser.
+        elif not assignment and variable and variable.symbol.is_variable and _line(closure) >= variable.symbol.line:
+            renamed = capture_name(closure, member.name) != variable.name
+            found.append((2 * _line(closure) + renamed, "declaration", closure, member))
+    if not found:
+        return None
+    _, proof, closure, member = min(found, key=lambda item: item[0])
+    target, facts = _facts(closure, use.destination and use.destination - offset_of(member))
+    capture = next(item for item in facts.captures if item.offset == offset_of(member))
+    copied = _copied_captures(target, frame, capture.offset)
+    facts = facts._replace(captures=tuple(item._replace(shown=copied.get(item.name, "")) for item in facts.captures))
+    declared = variable and frame.source and frame.source._replace(line=variable.symbol.line)
+    size = size_of(closure) or 0
+    storage = f"{size} > 16 bytes" if size > 16 and not is_trivially_copyable(closure) else ""
+    name = use.wrapper.name or capture.name
+    return Making(facts, capture, proof, name, declared, frame.level, use.wrapper, storage, tuple(copied))
+
+
+def _copied_captures(target: Target, maker: Frame, before: int) -> dict[str, str]:
+    """The earlier captures that are seen to equal their originals. An optimiser may store them later."""
+    copied = {}
+    for part in target.parts:
+        original = maker.variable(part.name) if part.offset < before else None
+        if original and part.by == "reference":
+            if types.pointer_in(part.value) == types.address_of(original.value) is not None:
+                copied[part.name] = values.scalar(part.value)
+        elif original and (shown := values.scalar(part.value)) and shown == values.scalar(original.value):
+            copied[part.name] = shown
+    return copied
+
+
+def _original(running: Running, name: str) -> tuple[Frame, gdb.Value, int] | None:
+    """The variable that a capture is named after, if it is still there."""
+    maker = maker_of(running.entry)
+    for frame in running.stack.frames[running.stack.frames.index(running.frame) + 1 :]:
+        if frame.entry and maker and frame.entry.declaration is maker.declaration:
+            variable = frame.variable(name)
+            if variable and is_wrapper(types.pointee(variable.value.type)) and variable.symbol.line <= _line(running.entry):
+                address = types.address_of(variable.value)
+                return (frame, types.at(address, types.pointee(variable.value.type)), variable.symbol.line) if address else None
+    return None
+
+
+def empty_copy(running: Running, facts: Closure, capture: Capture) -> Making:
+    """Why a running closure's copy of a function object is empty."""
+    closure, maker = running.entry, maker_of(running.entry)
+    member = next(item for item in members(closure) if offset_of(item) == capture.offset)
+    making = Making(facts, capture, "unset")
+    if maker is None:
+        return making
+    if found := _original(running, capture.name):
+        frame, value, line = found
+        decoded = decode_wrapper(value)
+        making = making._replace(
+            variable=capture.name,
+            declared=facts.source and facts.source._replace(line=line),
+            frame=frame.level,
+            original=wrapper_facts(value, decoded, [frame]),
+        )
+        if decoded.target:
+            return making._replace(proof="holds" if decoded.target.entry is closure else "assigned")
+
+    same_type = [item for item in locals_of(maker) if item.bare_type is member.bare_type and item.source]
+    earlier = [item for item in same_type if item.source and item.source.line <= _line(closure)]
+    named = next((item for item in earlier if item.name == capture.name), earlier[0] if len(same_type) == len(earlier) == 1 else None)
+    if named and not found:
+        making = making._replace(variable=named.name, declared=named.source)
+    if assignment := _assignment(maker, closure, capture.offset):
+        return making._replace(proof="code") if assignment.from_destination else making
+    if found or named is None or named.tag == Tag.PARAMETER:
+        return making
+    # Optimised, with the variable gone: only the declarations are left.
+    if named.source and named.source.line == _line(closure) and named.name == capture.name:
+        return making._replace(proof="declaration")
+    holder = facts.wrapper.type if facts.wrapper else None
+    fits = len(same_type) == 1 and running.invoker is not None and holder in (None, _spelled(member))
+    return making._replace(proof="type") if fits else making
+
+
+def _spelled(member: Entry) -> str | None:
+    kind = types.type_of(member.bare_type) if member.bare_type else None
+    return None if kind is None else types.display_name(kind)

@@ -1,0 +1,147 @@
+"""A running closure as facts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+import gdb
+
+from .. import names
+from ..callables.decode import WRAPPER_CLASSES
+from ..callables.target import Part, Target, shape_of
+from ..dwarf.entry import Entry
+from ..dwarf.types import is_lambda, maker_of, qualified_name
+from ..facts import Closure
+from ..machine.instructions import Instruction
+from ..machine.trail import Touch
+from ..model import Value
+from ..process import code, disassembly, session, types, values
+from ..process.frames import Frame, is_available
+from . import binds, oracle
+from .captures import CaptureReader
+from .fit import Expected
+from .locate import Running
+from .sites import identity, lambda_identity, site_of
+from .wrappers import wrapper_facts
+
+_MAX_CALLEES = 150
+
+
+def closure_facts(target: Target, reader: CaptureReader, parts: Sequence[Part] | None = None) -> Closure:
+    """What holds for a closure whether or not it is running."""
+    entry, source, title = target.entry, target.source, target.title
+    maker = maker_of(entry) if entry and is_lambda(entry) else None
+    name = lambda_identity(entry) if entry and is_lambda(entry) else target.name
+    if target.kind == "bind" and entry:
+        maker, source = binds.written_at(entry) or (None, None)
+        title = f"{target.shape.name} at {source}" if source else title
+        name = identity(maker, source, target.name)
+    captures = tuple(map(reader.read, target.parts if parts is None else parts))
+    return Closure(
+        target.kind, title, source, name, maker and qualified_name(maker), target.size or 0, captures, target.address
+    )
+
+
+def contents_of(target: Target, parts: Sequence[Part]) -> list[Value]:
+    return [Value(f"{part.name} ({target.title})", values.formatted(part.value)) for part in parts]
+
+
+def _closure_value(running: Running, address: int | None) -> gdb.Value | None:
+    if running.type is None:
+        return None
+    if address is not None:
+        return types.at(address, running.type)
+    try:  # a pointer that the compiler removed may still lead to the pieces
+        if running.own_pointer is not None and is_available(running.own_pointer):
+            return running.own_pointer.dereference()
+    except session.GDB_ERRORS:
+        pass
+    return types.absent(running.type)
+
+
+def _best_value(frame: Frame, part: Part) -> Part:
+    """GCC gives each capture a variable of its own, which may have survived where the closure has not."""
+    stand_in = frame.variable(part.name) if frame.closure and not is_available(part.value) else None
+    if stand_in is None or stand_in.value.type.sizeof != part.value.type.sizeof or stand_in.symbol.is_argument:
+        return part
+    return part._replace(value=stand_in.value)
+
+
+def _arguments_above(running: Running) -> tuple[int, ...]:
+    frames = running.stack.frames[: running.stack.frames.index(running.frame)]
+    given = (item.value for frame in frames[-12:] for item in frame.variables if item.symbol.is_argument)
+    return tuple(filter(None, (types.pointer_in(item) for item in given if types.bare(item.type).code in types.POINTERS)))
+
+
+def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, list[Value]]:
+    frame, entry, stack = running.frame, running.entry, running.stack
+    address = running.address(trail)
+    target = Target(shape_of(entry), address, entry, _closure_value(running, address))
+    # What came in from a caller cannot lie in this call's own frames.
+    outermost = frame.physical.frames[-1]
+    handed_in = outermost is frame or (running.invoker is not None and outermost is running.invoker[0])
+    older_than = frame.physical.sp if handed_in else None
+    expected = Expected(running.type, made_in=maker_of(entry) if handed_in else None, older_than=older_than)
+    place = oracle.place_of(address, expected) if address is not None else None
+
+    wrapper, storage, evicted = None, None, False
+    if running.wrapper and running.invoker:
+        value, decoded = running.wrapper
+        wrapper = wrapper_facts(value, decoded, stack.outside(running.invoker[0]))
+        held = decoded.target
+        same = held is not None and entry in (held.entry, *held.others) and address in (None, held.address)
+        evicted = not same and decoded.state != "unknown"
+        inside = wrapper is not None and address is not None and 0 <= address - wrapper.address < wrapper.size
+        storage = running.invoker[2].storage or ("inline" if inside else "heap")
+        if wrapper and inside:
+            place = wrapper.place
+
+    def touches_at(start: int, end: int) -> tuple[Touch, ...]:
+        return running.touches(trail, address, start, end)
+
+    noise = (place is not None and place.dead) or (evicted and storage == "inline")
+    parts = [_best_value(frame, part) for part in target.parts]
+    closure = closure_facts(target, CaptureReader(entry, touches_at, trail, older_than, not noise), parts)
+    doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead)
+    closure = closure._replace(
+        place=place,
+        site=site_of(frame) if frame.closure else site_of(frame)._replace(function=closure.title, source=None),
+        wrapper=wrapper,
+        storage=storage,
+        evicted=evicted,
+        touches=touches_at(0, running.size),
+        arguments=_arguments_above(running),
+        could_free_itself=_could_free_itself(running) if doubtful and not evicted else "maybe",
+        variable="__closure" if frame.variable("__closure") else "this",
+    )
+    return closure, [] if noise else contents_of(target, parts)
+
+
+def _could_free_itself(running: Running) -> Literal["no", "maybe", "yes"]:
+    """Whether a call that has returned inside this one could have destroyed the closure."""
+    pending: list[Instruction] = []
+    for depth in range(running.depth + 1):
+        activation = running.stack.activation(depth)
+        if activation is None and running.stack.physicals[depth].function:
+            return "maybe"
+        pending += activation.flow.calls_before(activation.instruction.address) if activation else []
+    seen: set[Entry] = set()
+    indirect = frees = holds_wrappers = False
+    for call in pending:
+        callee = code.function_at(disassembly.through_plt(call.target)) if call.target else None
+        indirect |= call.target is None
+        frees |= names.frees_memory(call.symbol)
+        if callee and callee not in seen:
+            owner, _, method = qualified_name(callee).rpartition("::")
+            if owner in WRAPPER_CLASSES and method.startswith(("~", "operator=", "clear", "reset", "swap")):
+                return "yes"
+            holds_wrappers |= names.mentions_wrapper(callee.declaration.parent.name if callee.declaration.parent else "")
+            if len(seen) == _MAX_CALLEES:
+                return "maybe"
+            seen.add(callee)
+            flow = disassembly.flow_of(callee)
+            pending += [*(item for item in flow.instructions if item.is_call), *flow.exits()] if flow else []
+    if frees and holds_wrappers:
+        return "yes"
+    return "maybe" if frees or indirect else "no"

@@ -1,0 +1,132 @@
+"""Which variable owns an address on a thread's stack.
+
+A dead variable's slot is usually above the stack pointer again, inside a newer frame. So the question is
+whether a variable in scope covers the address with the right type, not whether a frame does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import gdb
+
+from ..dwarf.constants import FUNCTIONS, Tag
+from ..lifetime.place import Place
+from ..process import code, threads, types, values
+from ..process.cache import per_stop
+from ..process.frames import Frame, Physical, Variable, physical_frames
+from .fit import Expected, Fit, path_to
+
+_RED_ZONE = 128
+_MAX_FRAMES = 2048
+_MAX_SCOPES = 200
+
+
+class _Walk:
+    """A thread's frames, unwound only as far as has been asked."""
+
+    def __init__(self) -> None:
+        self._seen: list[Physical] = []
+        self._rest = (physical for physical in islice(physical_frames(), _MAX_FRAMES) if physical.sp)
+
+    def __iter__(self) -> Iterator[Physical]:
+        yield from list(self._seen)
+        for physical in self._rest:
+            self._seen.append(physical)
+            yield physical
+
+
+@per_stop
+def _walk(thread: gdb.InferiorThread) -> _Walk:
+    return _Walk()
+
+
+def place_on_stack(thread: gdb.InferiorThread, address: int, expected: Expected | None) -> Place:
+    whose = "" if thread is gdb.selected_thread() else f" in thread {thread.num}"
+    sp = threads.stack_pointer(thread)
+    if sp - (1 << 32) < address < sp - _RED_ZONE:
+        return Place("stack", "dead", f"below the stack pointer{whose}, in a frame that has returned")
+    with threads.selected(thread), gdb.with_parameter("backtrace past-main", True):  # main's frame needs an end
+        callee = None
+        for physical, caller in pairwise(_walk(thread)):
+            if not physical.is_signal_frame and address < (caller.sp or 0):
+                # Arguments passed in memory lie in the caller's part of the stack.
+                frames = [*physical.frames, *(callee.frames if callee else ())]
+                return _place_in(physical, frames, address, expected or Expected(None), whose)
+            callee = physical
+    return Place("stack", "unknown", f"on the stack{whose}, beyond the frames that were read", certain=False)
+
+
+def _fit(variable: Variable, address: int, wanted: gdb.Type | None) -> tuple[bool, Fit | None]:
+    """Whether the variable covers the address, and whether the wanted object can be there."""
+    start, kind = variable.address, variable.value.type
+    if start is None or not 0 <= address - start < kind.sizeof:
+        return False, None
+    if wanted is None or wanted.code == gdb.TYPE_CODE_VOID:
+        return True, Fit("", True)
+    return True, path_to(kind, address - start, wanted)
+
+
+def _own_variables(frame: Frame) -> list[Variable]:
+    """Without GCC's stand-ins for captures, which would vouch for the closure that they lie in."""
+    captures = {field.name.removeprefix("__") for field in frame.closure.children(Tag.MEMBER)} if frame.closure else ()
+    return [variable for variable in frame.variables if variable.name not in captures]
+
+
+def _place_in(physical: Physical, frames: list[Frame], address: int, expected: Expected, whose: str) -> Place:
+    covering: tuple[Frame, Variable, Fit | None] | None = None
+    for frame in frames:
+        for variable in _own_variables(frame):
+            covers, fit = _fit(variable, address, expected.type)
+            if fit and fit.exact and not _is_newer(physical, expected, whose):
+                where = f"in `{variable.name}`, a live variable of {frame.title}{whose}"
+                return Place("stack", "alive", where, True, variable.name + fit.path, frame.level, variable.address)
+            if covers and (covering is None or fit):
+                covering = frame, variable, fit
+
+    owner = physical.frames[-1]
+    if ended := _ended_variable(physical, address, expected):
+        where = f"the slot of `{ended}` in {owner.title}{whose}, whose scope has ended"
+        return Place("stack", "dead", where, expected.variable in (None, ended), ended, owner.level)
+    maker = expected.local_of and expected.local_of.declaration
+    foreign = maker is not None and all(item.entry is None or item.entry.declaration is not maker for item in frames)
+    made_in = expected.made_in and expected.made_in.declaration
+    if made_in and not owner.is_plumbing and not any(item.entry and item.entry.declaration is made_in for item in frames):
+        where = f"in the frame of {owner.title}{whose}, which has no such variable and did not make it"
+        return Place("stack", "dead", where, _is_newer(physical, expected, whose) or bool(covering), None, owner.level)
+    certain = foreign or _is_newer(physical, expected, whose)
+    if covering:
+        frame, variable, fit = covering
+        where = f"in stack memory that now belongs to `{variable.name}` of {frame.title}{whose}"
+        if certain or fit is None:
+            any_bytes = expected.type is not None and values.is_character(expected.type)
+            return Place("stack", "dead", where, certain or not any_bytes, None, frame.level)
+        return Place("stack", "unknown", f"in the raw bytes of `{variable.name}` of {frame.title}{whose}", False)
+    if certain:
+        return Place("stack", "dead", f"in stack memory that now belongs to {owner.title}{whose}", frame=owner.level)
+    return Place("stack", "unknown", f"in the frame of {owner.title}{whose}, where no variable is", certain=False)
+
+
+def _is_newer(physical: Physical, expected: Expected, whose: str) -> bool:
+    return not whose and expected.older_than is not None and (physical.sp or 0) <= expected.older_than
+
+
+def _ended_variable(physical: Physical, address: int, expected: Expected) -> str | None:
+    """A variable of this frame that fits, but whose block or inlined function is not in progress."""
+    function, frame = physical.function, physical.frames[-1]
+    if function is None or expected.type is None:
+        return None
+    lookup = physical.lookup - code.bias_of(function)
+    scopes = [scope for scope in function.descendants(Tag.BLOCK, Tag.INLINED) if scope.ranges and not scope.covers(lookup)]
+    holders = [scope for scope in scopes if scope.children(Tag.VARIABLE)]
+    for scope in holders[:_MAX_SCOPES]:
+        block = code.block_at(code.start_of(scope))
+        while block and not (block.function and block.superblock and block.superblock.is_static):
+            for symbol in block:
+                value = frame.value_of(symbol) if symbol.is_variable and symbol.needs_frame else None
+                fit = value is not None and _fit(Variable(symbol.name, symbol, value), address, expected.type)[1]
+                if fit and fit.exact:
+                    return symbol.name
+            block = block.superblock if not block.function or scope.tag not in FUNCTIONS else None
+    return None

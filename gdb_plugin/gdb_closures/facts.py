@@ -1,0 +1,192 @@
+"""What was read from a stopped process, as plain data for the diagnosis to judge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from .lifetime.place import Place
+from .machine.trail import Touch
+from .mapping import NULL_PAGES
+from .model import Call, Cell, Event, Recursion, StackLine, Value
+from .source import Source
+
+StopKind = Literal["memory", "jump", "arithmetic", "exception", "abort", "other", "none"]
+
+
+class Site(NamedTuple):
+    """A line of the user's code that is in progress."""
+
+    frame: int
+    function: str
+    source: Source | None
+    identity: str  # names the line across rebuilds
+
+    def __str__(self) -> str:
+        return f"{self.function} ({self.source})" if self.source else self.function
+
+
+class Stop(NamedTuple):
+    kind: StopKind
+    signal: str
+    text: str  # a noun phrase: "SIGSEGV on address 0x8"
+    frame: int = 0
+    address: int | None = None
+    wild: bool = False  # the address was non-canonical or lay nowhere near a mapping
+    exception: str | None = None
+    in_allocator: bool = False
+    site: Site | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in ("memory", "jump")
+
+    @property
+    def near_null(self) -> bool:
+        return self.is_fault and self.address is not None and self.address < NULL_PAGES
+
+
+class Pointer(NamedTuple):
+    """Something that a capture points to."""
+
+    address: int
+    type: str
+    size: int
+    place: Place
+    through: str = ""  # the smart pointer, view or member that holds it
+    touches: tuple[Touch, ...] = ()  # where the fault depends on the pointer as stored
+    behind_reference: bool = False  # the capture is a reference to the variable that holds it
+
+
+class Capture(NamedTuple):
+    name: str
+    by: Literal["value", "reference"]
+    offset: int
+    size: int
+    type: str
+    shown: str = ""  # only ever a number, a flag or an address
+    known: bool = True  # False if it is optimised out
+    may_point: bool = False
+    pointers: tuple[Pointer, ...] = ()
+    touches: tuple[Touch, ...] = ()
+
+
+class Wrapper(NamedTuple):
+    title: str
+    type: str
+    name: str | None
+    address: int
+    size: int
+    state: str
+    place: Place
+    cells: tuple[Cell, ...]
+    holds: str = ""
+    holds_source: Source | None = None
+    code: tuple[int, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"`{self.name}`" if self.name else f"the {self.title} at {self.address:#x}"
+
+
+class Closure(NamedTuple):
+    """A lambda, a bind or a functor."""
+
+    kind: str
+    title: str
+    source: Source | None
+    identity: str  # names it across rebuilds
+    maker: str | None  # the function in which it was written
+    size: int
+    captures: tuple[Capture, ...]
+    address: int | None = None
+    place: Place | None = None
+    site: Site | None = None  # where it is running
+    wrapper: Wrapper | None = None  # that it was called through
+    storage: str | None = None
+    evicted: bool = False  # that wrapper no longer holds it
+    touches: tuple[Touch, ...] = ()  # where the fault depends on its own bytes
+    arguments: tuple[int, ...] = ()  # pointers that the frames above it were given
+    could_free_itself: Literal["no", "maybe", "yes"] = "maybe"
+    is_coroutine: bool = False
+    variable: str = "__closure"  # what GDB calls it in its frame
+
+
+class WrapperUse(NamedTuple):
+    """The operation on a wrapper that was under way when the program stopped."""
+
+    operation: Literal["call", "copy", "destroy"]
+    frame: int
+    wrapper: Wrapper | None
+    expression: str = ""  # the wrapper, in that frame
+    destination: int | None = None  # of a copy
+    manager_operation: str | None = None
+
+
+Proof = Literal["holds", "assigned", "code", "declaration", "type", "unset"]
+
+
+class Making(NamedTuple):
+    """How a closure came to hold a copy of a function object."""
+
+    closure: Closure
+    capture: Capture
+    proof: Proof
+    variable: str | None = None  # that it was copied from
+    declared: Source | None = None
+    frame: int | None = None  # of the maker, if it has not returned
+    original: Wrapper | None = None
+    storage: str = ""  # where the closure would have gone next
+    confirmed: tuple[str, ...] = ()  # the captures seen to equal their originals
+
+
+class Overflow(NamedTuple):
+    recursion: Recursion | None
+    guilty: Closure | None = None
+    capture: str | None = None  # the captured function object through which it calls itself
+    changes: tuple[str, ...] = ()  # how arguments and captures differ between the first turn and the last
+    why_it_grows: str = ""
+    entry_frame: int | None = None
+    regular: bool = True
+    through_wrapper: bool = False
+
+
+class Resume(NamedTuple):
+    """A coroutine that was resumed when the program stopped."""
+
+    function: str | None
+    address: int
+    place: Place
+    done: bool
+
+
+class Panic(NamedTuple):
+    """Why a Go program died."""
+
+    kind: Literal["nil-map", "nil-pointer", "nil-func", "other"]
+    goroutine: int
+    func_name: str | None = None
+
+
+class Crash(NamedTuple):
+    stop: Stop
+    place: Callable[[int], Place]
+    stack: tuple[StackLine, ...] = ()
+    thread: int | None = None
+    running: tuple[Closure, ...] = ()  # innermost first
+    trail: tuple[Touch, ...] = ()  # what the fault depends on
+    guards: tuple[Touch, ...] = ()  # what the branches that led to it depended on
+    use: WrapperUse | None = None
+    making: Making | None = None
+    overflow: Overflow | None = None
+    resume: Resume | None = None
+    panic: Panic | None = None
+    gaps: tuple[str, ...] = ()  # what the core or the binary lacks, each with its remedy
+    blind: bool = False  # a gap, or a lost frame, hides part of what was running
+    unreadable: tuple[str, ...] = ()  # closures known only by their symbols
+    values: tuple[Value, ...] = ()
+    events: tuple[Event, ...] = ()
+
+
+def call_at(function: str, source: Source | None) -> Call:
+    return Call(function, source.file if source else None, source.line if source else None)

@@ -1,0 +1,1 @@
+"""Who owns an address, and whether it is alive. Works on bytes, without GDB."""

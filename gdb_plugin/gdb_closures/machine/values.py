@@ -1,0 +1,68 @@
+"""Symbolic values: what a register or stack slot holds, in terms of how it was computed."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+
+class How(Enum):
+    CONSTANT = auto()
+    ENTRY = auto()  # a register as the caller left it
+    FRAME = auto()  # the stack pointer, on entry or after it was realigned
+    LOAD = auto()  # read from the address in sources[0]
+    SUM = auto()  # sources[0] + scale * sources[1]
+    MIX = auto()  # computed from the sources in some other way
+    CALL = auto()  # returned or written by a call that was given the sources
+    EITHER = auto()  # one of the sources, depending on the path taken
+
+
+class Node:
+    """One computation. It stands for the latest time that its instruction ran."""
+
+    __slots__ = ("after_call", "how", "pc", "register", "scale", "size", "sources")
+
+    def __init__(self, how: How, pc: int = 0, register: str = "") -> None:
+        self.how = how
+        self.pc = pc
+        self.register = register
+        self.sources: list[Value] = []
+        self.size = 8
+        self.scale = 1
+        self.after_call = False
+
+
+Value = tuple[Node, int]  # a node plus a constant
+Location = str | Value  # a register, or the address of a stack slot
+
+CONSTANT = Node(How.CONSTANT)
+ZERO: Value = (CONSTANT, 0)
+
+# Pseudo-registers.
+FLAGS = "flags"
+GUARD = "guard"  # what the last conditional jump tested
+LAST_CALL = "last call"
+
+
+def plus(value: Value, offset: int) -> Value:
+    return value[0], value[1] + offset
+
+
+def is_stack_address(value: Value) -> bool:
+    return value[0].how is How.FRAME
+
+
+class State:
+    """What every location holds before some instruction."""
+
+    __slots__ = ("fresh", "values")
+
+    def __init__(self, values: dict[Location, Value], fresh: frozenset[str] = frozenset()) -> None:
+        self.values = values
+        self.fresh = fresh  # argument registers written since the last call
+
+    def copy(self) -> State:
+        return State(dict(self.values), self.fresh)
+
+    @property
+    def after_call(self) -> bool:
+        return self.values[LAST_CALL] != ZERO

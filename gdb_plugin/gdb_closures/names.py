@@ -1,0 +1,100 @@
+"""All that is decided from the spelling of a name. Types and DWARF come first wherever they exist."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+LIBRARY_NAMESPACES = frozenset({"std", "__gnu_cxx", "__cxxabiv1", "__gnu_debug", "boost", "asio", "absl"})
+
+_TOKEN = re.compile(r"operator\s*(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)|[<>()]|[^<>()o]+|o")
+_INLINE_NAMESPACE = re.compile(r"\b(?:__cxx11|__1|__n4861|_V2|debian\d+|lts_\d+)::|\[abi:\w+\]")
+_LAMBDA = re.compile(r"\{lambda[^}]*\}|\$_\d+|'lambda\d*'")
+_STRING = re.compile(r"std::basic_(string(?:_view)?)<char, std::char_traits<char>(?:, std::allocator<char>)? ?>")
+_DEFAULT_ARGUMENT = re.compile(r", std::(?:allocator|default_delete|less|hash|equal_to)<")
+_NO_RETURN = re.compile(
+    r"__throw_|__assert_fail|_Unwind_Resume|__stack_chk_fail|__cxa_(?:re)?throw|__clang_call_terminate"
+    r"|throw_exception|__libcpp_verbose_abort|__glibcxx_assert_fail|runtime\.(?:go)?panic|runtime\.throw"
+    r"|^(?:abort|_?exit|_ZSt9terminatev|std::terminate\(\))(?:@|$)"
+)
+_FREES = re.compile(r"^(?:free|realloc|_Zd[la]Pv\w*|operator delete.*?)(?:@|$)")
+_ALLOCATES = re.compile(r"^(?:malloc|_Zn[wa]m\w*|operator new.*?)(?:@|$)")
+_HEAP_CALL = re.compile(r"^(?:__libc_|__GI___libc_|_int_)?(?:malloc|free|cfree|realloc|calloc)\b|^operator (?:new|delete)")
+
+
+@lru_cache(maxsize=4096)
+def without_arguments(name: str) -> str:
+    """`std::function<int (int)>::operator()(int) const` becomes `std::function::operator()`."""
+    kept, depth = [], 0
+    for token in _TOKEN.findall(_INLINE_NAMESPACE.sub("", name.replace("(anonymous namespace)::", ""))):
+        if token in "<(":
+            depth += 1
+        elif token in ">)":
+            depth -= 1
+        elif depth == 0:
+            kept.append(token)
+    return re.sub(r" const\b| &&?| \[clone [^]]*\]", "", "".join(kept)).strip()
+
+
+def function_name(symbol: str) -> str:
+    """A demangled symbol as a short name, with no return type and `lambda` for a closure's body."""
+    name = _LAMBDA.sub("lambda", without_arguments(symbol)).replace("lambda::operator()", "lambda")
+    return re.sub(r"^(?:(?!operator)\S+ )+", "", name)
+
+
+def template_arguments(name: str) -> list[str]:
+    """The arguments of the first template in `name`."""
+    arguments, depth = [""], 0
+    for character in name:
+        depth -= character in ">)"
+        if character == ">" and depth == 0:
+            break
+        if character == "," and depth == 1:
+            arguments.append("")
+        elif depth and arguments:
+            arguments[-1] += character
+        depth += character in "<("
+    return [argument.strip() for argument in arguments]
+
+
+@lru_cache(maxsize=1024)
+def type_name(name: str) -> str:
+    """A type as people write it, without inline namespaces and default template arguments."""
+    name = _STRING.sub(r"std::\1", _INLINE_NAMESPACE.sub("", name))
+    while found := _DEFAULT_ARGUMENT.search(name):
+        end, depth = found.end(), 1
+        while depth and end < len(name):
+            depth += {"<": 1, ">": -1}.get(name[end], 0)
+            end += 1
+        name = name[: found.start()] + name[end:]
+    return name.replace(" >", ">")
+
+
+def mentions_lambda(symbol: str) -> bool:
+    return bool(_LAMBDA.search(symbol))
+
+
+def is_library_symbol(symbol: str) -> bool:
+    name = function_name(symbol)
+    return name.partition("::")[0] in LIBRARY_NAMESPACES or name.startswith(("__", "_Unwind", "_start"))
+
+
+def never_returns(symbol: str) -> bool:
+    return bool(_NO_RETURN.search(symbol))
+
+
+def frees_memory(symbol: str) -> bool:
+    return bool(_FREES.search(symbol))
+
+
+def allocates_memory(symbol: str) -> bool:
+    return bool(_ALLOCATES.search(symbol))
+
+
+def is_heap_call(symbol: str) -> bool:
+    return bool(_HEAP_CALL.search(symbol))
+
+
+def mentions_wrapper(name: str) -> bool:
+    """Whether a class, such as a container, is a template over a function wrapper."""
+    return bool(re.search(r"[<,].*(?:function|packaged_task|AnyInvocable)<", name))

@@ -1,0 +1,1 @@
+"""Reads the process through GDB: memory, mappings, symbols, types and frames."""

@@ -1,0 +1,149 @@
+"""The code at an address: its symbol, its DWARF entry and its instructions."""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+import gdb
+
+from ..dwarf.entry import Entry
+from ..dwarf.file import DWARF_ERRORS, DebugFile, debug_file
+from ..mapping import NULL_PAGES, USER_SPACE_END
+from ..source import Source
+from . import session
+from .cache import per_program
+
+_CODE_SECTIONS = (".text", ".plt", ".init", ".fini")
+# These are never looked into, so a diagnosis is the same with and without their debug symbols.
+RUNTIME_LIBRARIES = (
+    "/ld-linux",
+    *(f"/lib{name}[.-][s0-9]" for name in ("c", "m", "pthread", "dl", "rt", "gcc_s", "unwind")),
+    *(f"/lib{name}[.]so" for name in ("stdc[+][+]", "c[+][+]", "c[+][+]abi")),
+)
+_RUNTIME = re.compile("|".join(RUNTIME_LIBRARIES))
+
+
+class Symbol(NamedTuple):
+    name: str
+    offset: int
+
+
+@per_program
+def _sections() -> list[tuple[int, int, str]]:
+    return session.sections()
+
+
+def section_at(address: int) -> tuple[int, int, str] | None:
+    sections = _sections()
+    index = bisect_right(sections, (address, USER_SPACE_END, "")) - 1
+    return sections[index] if index >= 0 and address < sections[index][1] else None
+
+
+def is_code(address: int) -> bool:
+    section = section_at(address)
+    return section is not None and section[2].startswith(_CODE_SECTIONS)
+
+
+@per_program
+def symbol_at(address: int) -> Symbol | None:
+    if not section_at(address):
+        return None
+    found = re.match(r"(.*?)(?: \+ (\d+))? in section ", session.output_of(f"info symbol {address:#x}"))
+    return Symbol(found[1], int(found[2] or 0)) if found else None
+
+
+def is_function_start(address: int) -> bool:
+    """In stripped code, where symbols say nothing, any code address will do."""
+    if not is_code(address):
+        return False
+    if found := functions_at(address):
+        return start_of(found[0]) == address
+    symbol = symbol_at(address)
+    return symbol is None or symbol.offset == 0
+
+
+def library_at(address: int) -> str:
+    return session.text(lambda: gdb.solib_name(address)) if NULL_PAGES <= address < USER_SPACE_END else ""
+
+
+def is_runtime(address: int) -> bool:
+    return bool(_RUNTIME.search(library_at(address)))
+
+
+@per_program
+def _biases() -> dict[DebugFile, int]:
+    return {}
+
+
+@per_program
+def source_paths() -> dict[str, str]:
+    """Where GDB finds the source files seen so far, which honours `directory` and `substitute-path`."""
+    return {}
+
+
+def source_of(line: gdb.Symtab_and_line) -> Source | None:
+    table = line.symtab
+    if table is None or not line.line:
+        return None
+    name = os.path.normpath(session.text(lambda: table.filename))
+    if name not in source_paths():
+        source_paths()[name] = session.text(table.fullname)
+    return Source(name, line.line)
+
+
+def source_at(address: int) -> Source | None:
+    return source_of(gdb.find_pc_line(address))
+
+
+def block_at(address: int) -> gdb.Block | None:
+    try:
+        return gdb.block_for_pc(address)
+    except session.GDB_ERRORS:
+        return None
+
+
+@per_program
+def debug_file_at(address: int) -> DebugFile | None:
+    section = section_at(address)
+    block = block_at(address) if section and not is_runtime(address) else None
+    while block and block.function is None:
+        block = block.superblock
+    if not section or not block or not block.function:
+        return None
+    objfile = block.function.symtab.objfile
+    try:
+        file = debug_file(session.text(lambda: objfile.filename))
+        _biases()[file] = section[0] - file.elf.section_headers[section[2]].addr
+    except DWARF_ERRORS:
+        return None
+    return file
+
+
+@per_program
+def functions_at(address: int) -> list[Entry]:
+    file = debug_file_at(address)
+    try:
+        return file.functions_at(address - _biases()[file]) if file else []
+    except DWARF_ERRORS:
+        return []
+
+
+def function_at(address: int) -> Entry | None:
+    return next(iter(functions_at(address)), None)
+
+
+def bias_of(entry: Entry) -> int:
+    """How far the loader moved the file that `entry` describes."""
+    return _biases().get((entry.unit.skeleton or entry.unit).file, 0)
+
+
+def ranges_of(entry: Entry) -> list[tuple[int, int]]:
+    bias = bias_of(entry)
+    return [(start + bias, end + bias) for start, end in entry.ranges]
+
+
+def start_of(entry: Entry) -> int:
+    return entry.ranges[0][0] + bias_of(entry)

@@ -1,0 +1,82 @@
+"""Instructions and data flow, from GDB's disassembler."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import cast
+
+import gdb
+
+from ..dwarf.entry import Entry
+from ..elf import occurrences
+from ..machine.flow import MAX_INSTRUCTIONS, Flow
+from ..machine.instructions import Instruction, Memory, parse
+from . import code, memory, session
+from .cache import per_program
+
+_AVERAGE_INSTRUCTION_BYTES = 4
+
+
+def disassemble(start: int, end: int) -> list[Instruction]:
+    if not session.is_x86() or end - start > MAX_INSTRUCTIONS * _AVERAGE_INSTRUCTION_BYTES:
+        return []
+    architecture = gdb.selected_inferior().architecture()
+    try:
+        if gdb.parameter("disassembly-flavor") == "att":
+            rows = architecture.disassemble(start, end - 1)
+        else:
+            with gdb.with_parameter("disassembly-flavor", "att"):
+                rows = architecture.disassemble(start, end - 1)
+        return [parse(cast(int, row["addr"]), cast(int, row["length"]), str(row["asm"])) for row in rows]
+    except session.GDB_ERRORS:
+        return []
+
+
+@per_program
+def instructions_of(function: Entry) -> list[Instruction]:
+    parts = [disassemble(start, end) for start, end in code.ranges_of(function)]
+    return [instruction for part in parts for instruction in part] if all(parts) else []
+
+
+@per_program
+def flow_of(function: Entry) -> Flow | None:
+    instructions = instructions_of(function)
+    return Flow(instructions) if instructions else None
+
+
+def direct_call_before(return_address: int) -> int | None:
+    """The target of the `call rel32` that ends at an address, without disassembling its function."""
+    data = memory.read(return_address - 5, 5) if session.is_x86() else None
+    if not data or data[0] != 0xE8:
+        return None
+    target = return_address + int.from_bytes(data[1:], "little", signed=True)
+    return target if code.is_code(target) else None
+
+
+def through_plt(target: int) -> int:
+    """Where a call to `target` arrives, once a linkage stub has passed it on."""
+    section = code.section_at(target)
+    if section and section[2].startswith(".plt"):
+        for instruction in disassemble(target, target + 8):
+            if instruction.is_jump and instruction.operands and isinstance(instruction.operands[0], Memory):
+                return memory.number(instruction.operands[0].displacement) or target
+    return target
+
+
+def callees(function: Entry) -> Iterator[Entry]:
+    """The functions with debug info that `function` calls or jumps to directly."""
+    for instruction in instructions_of(function):
+        callee = code.function_at(through_plt(instruction.target)) if instruction.target else None
+        if callee and callee is not function:
+            yield callee
+
+
+def branches_to(target: int, function: Entry, opcode: bytes = b"\xe8") -> list[int]:
+    """Where `function` has a `call rel32` (or a `jmp`) to `target`. Searching bytes beats disassembling."""
+    found = []
+    for start, end in code.ranges_of(function):
+        data = memory.read(start, end - start) or b""
+        for position in occurrences(data[:-4], opcode):
+            if start + position + 5 + int.from_bytes(data[position + 1 : position + 5], "little", signed=True) == target:
+                found.append(start + position)
+    return found

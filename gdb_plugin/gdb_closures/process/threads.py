@@ -1,0 +1,62 @@
+"""The process's threads: their stacks and their thread pointers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import gdb
+
+from . import memory, session
+from .cache import per_stop
+
+
+@contextmanager
+def selected(thread: gdb.InferiorThread) -> Iterator[None]:
+    previous = gdb.selected_thread()
+    if thread is not previous:
+        thread.switch()
+    try:
+        yield
+    finally:
+        if thread is not previous:
+            previous.switch()
+
+
+def all_threads() -> list[gdb.InferiorThread]:
+    """The selected thread first, since most questions are about it."""
+    current = gdb.selected_thread()
+    stopped = [thread for thread in gdb.selected_inferior().threads() if thread.is_stopped()]
+    return sorted(stopped, key=lambda thread: (thread is not current, thread.num))
+
+
+@per_stop
+def _registers(thread: gdb.InferiorThread) -> tuple[int, int]:
+    found = []
+    with selected(thread):
+        for name in ("sp", "fs_base" if session.is_x86() else "tpidr"):
+            try:
+                found.append(int(gdb.newest_frame().read_register(name)))
+            except session.GDB_ERRORS:
+                found.append(0)
+    return found[0], found[1]
+
+
+def stack_pointer(thread: gdb.InferiorThread) -> int:
+    return _registers(thread)[0]
+
+
+def thread_pointers() -> Iterator[int]:
+    return filter(None, (_registers(thread)[1] for thread in all_threads()))
+
+
+def owner_of(address: int) -> gdb.InferiorThread | None:
+    """The thread whose stack mapping holds `address`. Its TLS, at the top of that mapping, is not stack."""
+    mapping = memory.mapping(address)
+    for thread in all_threads() if mapping else ():
+        sp, pointer = _registers(thread)
+        # An overflowed stack pointer lies just below its mapping.
+        inside = mapping and mapping.start - 4096 * (not memory.is_mapped(sp)) <= sp < mapping.end
+        if mapping and (inside or mapping.start <= pointer < mapping.end and thread.ptid[0] != thread.ptid[1]):
+            return thread
+    return None

@@ -1,0 +1,61 @@
+"""Values as text, and which of them are safe to put in a report."""
+
+from __future__ import annotations
+
+import gdb
+
+from ..mapping import NULL_PAGES
+from . import memory, session, types
+from .frames import is_available
+
+_SCALARS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_BOOL, gdb.TYPE_CODE_FLT, gdb.TYPE_CODE_ENUM)
+_MAX_ELEMENTS = 200
+_MAX_DEPTH = 4
+
+
+def formatted(value: gdb.Value) -> str:
+    """What `print` would show, on one line and within bounds."""
+    try:
+        if types.bare(value.type).code in types.REFERENCES:
+            value = value.referenced_value()
+        return session.text(
+            lambda: value.format_string(
+                max_elements=_MAX_ELEMENTS, max_depth=_MAX_DEPTH, pretty_structs=False, pretty_arrays=False
+            )
+        )
+    except session.GDB_ERRORS:
+        return "<unreadable>"
+
+
+def is_character(kind: gdb.Type) -> bool:
+    kind = types.bare(kind)
+    return kind.code == gdb.TYPE_CODE_CHAR or "char" in (kind.name or "") or kind.name == "std::byte"
+
+
+def may_be_data(word: int) -> bool:
+    """Whether a word that should be an address may instead be a piece of a string or a buffer."""
+    if memory.mapping(word) or word < 0x2020:
+        return False
+    raw = word.to_bytes(8, "little").rstrip(b"\0")
+    looks_like_address = len(raw) == 6 and (raw[5] in (0x55, 0x56) or raw[5] >= 0x70)
+    return not looks_like_address or all(0x20 <= byte < 0x7F for byte in raw)
+
+
+def address_text(word: int) -> str:
+    return "a value that is no address" if may_be_data(word) else f"{word:#x}"
+
+
+def scalar(value: gdb.Value) -> str:
+    """A number, flag or address as text. Anything that may be a string's or a buffer's contents gives ""."""
+    try:
+        kind = types.bare(value.type)
+        if not is_available(value):
+            return ""
+        if kind.code in types.POINTERS:
+            address = types.pointer_in(value)
+            if address is None or (address >= NULL_PAGES and may_be_data(address)):
+                return ""
+            return f"{address:#x}" if address else "null"
+        return value.format_string(raw=True) if kind.code in _SCALARS and not is_character(kind) else ""
+    except session.GDB_ERRORS:
+        return ""
