@@ -107,6 +107,9 @@ class Closure(NamedTuple):
     evicted: bool = False  # that wrapper no longer holds it
     touches: tuple[Touch, ...] = ()  # where the fault depends on its own bytes
     arguments: tuple[int, ...] = ()  # pointers that the frames above it were given
+    depth: int = 0  # of its activation
+    traceable: bool = False  # any read of its bytes shows in a trail
+    takes_pointers: bool = True  # whether any of its parameters can point anywhere
     could_free_itself: Literal["no", "maybe", "yes"] = "maybe"
     is_coroutine: bool = False
     variable: str = "__closure"  # what GDB calls it in its frame
@@ -123,7 +126,7 @@ class WrapperUse(NamedTuple):
     manager_operation: str | None = None
 
 
-Proof = Literal["holds", "assigned", "code", "declaration", "type", "unset"]
+Proof = Literal["holds", "assigned", "code", "declaration", "type", "unclear", "unset"]
 
 
 class Making(NamedTuple):

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-LIBRARY_NAMESPACES = frozenset({"std", "__gnu_cxx", "__cxxabiv1", "__gnu_debug", "boost", "asio", "absl"})
-
-_TOKEN = re.compile(r"operator\s*(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)|[<>()]|[^<>()o]+|o")
+_LIBRARY_NAMESPACE = re.compile(r"std|__gnu_\w+|__cxxabiv1|boost|absl|asio|(?:boost_)?asio_handler_\w+")
+_TOKEN = re.compile(r"operator\s*(?:\(\)|<=>|<<=?(?![\w:])|>>=?|->\*?|[<>]=?)|[<>()]|[^<>()o]+|o")
 _INLINE_NAMESPACE = re.compile(r"\b(?:__cxx11|__1|__n4861|_V2|debian\d+|lts_\d+)::|\[abi:\w+\]")
 _LAMBDA = re.compile(r"\{lambda[^}]*\}|\$_\d+|'lambda\d*'")
 _STRING = re.compile(r"std::basic_(string(?:_view)?)<char, std::char_traits<char>(?:, std::allocator<char>)? ?>")
@@ -74,9 +73,14 @@ def mentions_lambda(symbol: str) -> bool:
     return bool(_LAMBDA.search(symbol))
 
 
+def is_library_namespace(name: str) -> bool:
+    """Whether a name, qualified or not, starts with the namespace of a library whose frames are plumbing."""
+    return bool(_LIBRARY_NAMESPACE.fullmatch(name.partition("::")[0]))
+
+
 def is_library_symbol(symbol: str) -> bool:
     name = function_name(symbol)
-    return name.partition("::")[0] in LIBRARY_NAMESPACES or name.startswith(("__", "_Unwind", "_start"))
+    return is_library_namespace(name) or name.startswith(("__", "_Unwind", "_start"))
 
 
 def never_returns(symbol: str) -> bool:

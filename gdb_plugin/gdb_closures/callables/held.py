@@ -64,6 +64,7 @@ def _held_by(layout_index: int, functions: tuple[int, ...]) -> Held:
     return Held(tuple(candidates), layout.place(entries, candidates[0]), "")
 
 
+@per_program
 def held_by_invoker(function: Entry) -> tuple[Layout, Entry, Placement] | None:
     layout = layout_of_invoker(qualified_name(function))
     target = layout and template_argument(function, *layout.parameters)

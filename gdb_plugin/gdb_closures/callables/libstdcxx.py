@@ -9,6 +9,7 @@ from .layout import Contents, Fields, Layout, Placement, by_size, holding, offse
 
 # std::_Manager_operation, in order.
 MANAGER_OPERATIONS = ("__get_type_info", "__get_functor_ptr", "__clone_functor", "__destroy_functor")
+_STATICS = (Tag.VARIABLE, Tag.MEMBER)
 
 
 def _misaligned(target: Entry) -> str | None:
@@ -29,7 +30,12 @@ def _read_function(fields: Fields) -> Contents:
 
 
 def _place_function(functions: tuple[Entry, ...], target: Entry) -> Placement:
-    return by_size(target, 16, _misaligned(target) if is_trivially_copyable(target) else "not trivially copyable")
+    handler = functions[0].declaration.parent
+    constants = (item for _, base in (subobjects(handler) if handler else ()) for item in base.children(*_STATICS))
+    local = next((item.number(At.CONST_VALUE) for item in constants if item.name == "__stored_locally"), None)
+    if local is None:  # the compiler dropped the library's own answer
+        local = is_trivially_copyable(target) and not _misaligned(target)
+    return by_size(target, 16, None if local else _misaligned(target) or "not trivially copyable")
 
 
 def _read_move_only(fields: Fields) -> Contents:

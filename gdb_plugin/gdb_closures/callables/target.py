@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import gdb
 
 from .. import names
-from ..dwarf.constants import At, Tag
+from ..dwarf.constants import REFERENCES, At, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.types import (
     call_operators,
@@ -18,6 +18,7 @@ from ..dwarf.types import (
     lambda_source,
     maker_of,
     members,
+    offset_of,
     qualified_name,
     size_of,
     subobjects,
@@ -26,6 +27,7 @@ from ..process import code, memory, session, types
 from ..process.cache import per_program
 from ..source import Source
 
+By = Literal["value", "reference"]
 TargetKind = Literal["lambda", "function", "member", "bind", "functor"]
 
 BINDS: tuple[str, ...] = ("std::_Bind", "std::_Bind_result", "std::_Bind_front", "std::_Binder", "std::__bind", "std::__bind_r")
@@ -38,11 +40,19 @@ class Part(NamedTuple):
     """A capture, a bound argument or a functor's member."""
 
     name: str
-    by: Literal["value", "reference"]
+    by: By
     offset: int
     size: int
     value: gdb.Value
     entry: Entry | None  # its type's, where GDB's type alone would not say which lambda it is
+    typed: bool = True  # False where GDB has no type for it, and `value` is its bytes
+
+    @property
+    def type_name(self) -> str:
+        if not self.typed:
+            return self.entry.name if self.entry and self.entry.name else "unknown type"
+        is_reference = types.bare(self.value.type).code in types.REFERENCES
+        return types.display_name(types.bare(self.value.type).target() if is_reference else self.value.type)
 
 
 class Shape(NamedTuple):
@@ -176,9 +186,11 @@ class Target:
 
     @cached_property
     def parts(self) -> list[Part]:
-        value = self.value if self.kind in ("lambda", "bind", "functor") and not self._unsure_of_parts() else None
-        if value is None:
+        if self.kind not in ("lambda", "bind", "functor") or self._unsure_of_parts():
             return []
+        value = self.value
+        if value is None:
+            return self._declared_parts(self.entry) if self.entry and self.kind != "bind" else []
         if self.kind == "bind":
             return self._bound_parts(value)
         return [
@@ -188,8 +200,22 @@ class Target:
 
     def _unsure_of_parts(self) -> bool:
         """Folded candidates may name or type the same bytes differently."""
-        kind = self.value.type if self.others and self.value is not None else None
-        return kind is not None and not all(types.same_shape(types.bare(kind), other) for other in self.others)
+        layouts = ([(item.name, item.bare_type) for item in members(entry)] for entry in (self.entry, *self.others) if entry)
+        return bool(self.others) and len(set(map(tuple, layouts))) > 1
+
+    def _declared_parts(self, entry: Entry) -> list[Part]:
+        """From DWARF alone, for an optimised closure of whose type no variable is left."""
+        parts = []
+        for member in members(entry):
+            declared, offset = member.bare_type, offset_of(member)
+            size = (size_of(declared) if declared else None) or 1
+            kind = types.type_of(declared) if declared else None
+            stored = gdb.lookup_type("unsigned char").array(size - 1) if kind is None else kind
+            value = types.at(self.address + offset, stored) if self.address else types.absent(stored)
+            by: By = "reference" if declared and declared.tag in REFERENCES else "value"
+            name = _source_name(entry, member.name, declared is not None and declared.tag == Tag.POINTER)
+            parts.append(Part(name, by, offset, size, value, member.type, kind is not None))
+        return parts
 
     def _bound_parts(self, value: gdb.Value) -> list[Part]:
         arguments = _bound_values(value)
@@ -202,7 +228,7 @@ class Target:
             if not name.endswith(("_Placeholder", "__ph", "boost::arg")):
                 label = labels[index] if index < len(labels) and labels[index] else f"argument {index + 1}"
                 offset = (types.address_of(argument) or 0) - (self.address or 0)
-                by: Literal["value", "reference"] = "reference" if name.endswith("reference_wrapper") else "value"
+                by: By = "reference" if name.endswith("reference_wrapper") else "value"
                 parts.append(Part(label, by, offset, argument.type.sizeof, argument, self._lambda_at(argument)))
         return parts
 
@@ -215,7 +241,7 @@ class Target:
         return ["this", *named] if self.kind == "member" else named
 
 
-_PartPlan = tuple[str, Literal["value", "reference"], int, int, gdb.Field, Entry | None]
+_PartPlan = tuple[str, By, int, int, gdb.Field, Entry | None]
 
 
 @per_program
@@ -233,15 +259,18 @@ def _plan(entry: Entry | None, kind: gdb.Type) -> list[_PartPlan]:
             continue
         name, code_ = field.name or "", types.bare(field.type).code
         inner = entries.get(name)
-        if entry and is_lambda(entry):
-            name = capture_name(entry, name)
-            name = "*this" if name == "this" and code_ != gdb.TYPE_CODE_PTR else name
+        name = _source_name(entry, name, code_ == gdb.TYPE_CODE_PTR)
         by_reference = code_ in types.REFERENCES
         size = 8 if by_reference else field.type.sizeof
         plan.append((name, "reference" if by_reference else "value", (field.bitpos or 0) // 8, size, field, inner))
     if entry:
         _plans()[entry] = plan
     return plan
+
+
+def _source_name(owner: Entry | None, field: str, is_pointer: bool) -> str:
+    name = capture_name(owner, field) if owner and is_lambda(owner) else field
+    return "*this" if name == "this" and not is_pointer else name
 
 
 def _bound_values(bind: gdb.Value) -> list[gdb.Value]:

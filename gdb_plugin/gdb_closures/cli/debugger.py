@@ -121,7 +121,7 @@ class Debugger:
             # Libraries that were moved along with their program are found beside it.
             setup += [f"set solib-search-path {self._link(os.path.dirname(version[0]))}", f"file {self._link(program)}"]
         self._program = None
-        result = self.ask({"action": action, "setup": [*setup, f"core-file {self._link(core)}"]}, self.options.timeout)
+        result = self.ask({"action": action, "setup": setup, "core": self._link(core)}, self.options.timeout)
         self._program = version
         return result
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import traceback
+from itertools import islice
 from typing import Any
 
 import gdb
@@ -16,16 +17,20 @@ import gdb
 from ..codec import plain
 from ..errors import DEBUG, UnusableInput, internal_error
 from ..evidence.crash import explain
-from ..process import cache, code, session
+from ..process import cache, code, memory, session
+from ..process.frames import physical_frames
+from ..process.stack import MAX_FRAMES
 
 Job = dict[str, Any]
 
 
-def _load_libraries() -> None:
-    """The runtime's debug files take longer to read than all else, and a diagnosis never uses them."""
-    with gdb.with_parameter("debug-file-directory", "/nonexistent"), gdb.with_parameter("debuginfod enabled", "off"):
-        session.output_of("sharedlibrary " + r"\|".join(code.RUNTIME_LIBRARIES))
-    session.output_of("sharedlibrary")
+def _needs_libraries() -> bool:
+    """A crash that lies wholly in a one-threaded program needs none of their symbols."""
+    core = memory.core()
+    others = [item.path for item in core.files if item.path != core.program_path and item.offset] if core else []
+    if core is None or len(gdb.selected_inferior().threads()) != 1 or not all(map(code.is_runtime_library, others)):
+        return True
+    return any(code.library_at(physical.lookup) for physical in islice(physical_frames(), MAX_FRAMES))
 
 
 def _open(job: Job) -> None:
@@ -33,10 +38,16 @@ def _open(job: Job) -> None:
         gdb.execute("core-file", to_string=True)
         for command in job["setup"]:
             session.output_of(command)
-        _load_libraries()
+        # The runtime's debug files take longer to read than all else, and a diagnosis never uses them.
+        with gdb.with_parameter("debug-file-directory", "/nonexistent"), gdb.with_parameter("debuginfod enabled", "off"):
+            session.output_of(f"core-file {job['core']}")
+            cache.forget_everything()
+            if not _needs_libraries():
+                return
+            session.output_of("sharedlibrary " + r"\|".join(code.RUNTIME_LIBRARIES))
+        session.output_of("sharedlibrary")
     except gdb.error as error:
         raise UnusableInput(f"GDB cannot open the core, which is truncated or damaged: {error}", "Get a whole copy of it.") from None
-    cache.forget_everything()
 
 
 def _perform(job: Job) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..facts import Capture, Closure, Crash, Pointer
+from ..machine.trail import Use
 from ..model import Confidence, Kind, Step, Verdict
 from .finding import (
     Finding,
@@ -53,10 +54,11 @@ def suspect(crash: Crash, closure: Closure) -> Finding | None:
 def by_elimination(crash: Crash, closure: Closure) -> Finding | None:
     """The compiler kept no value for a capture, but the fault read dead memory and nothing else points anywhere."""
     lost = [capture for capture in closure.captures if capture.may_point and not capture.known]
-    addresses = [*(touch.base for touch in reversed(crash.trail) if touch.hops and touch.base), *closure.arguments]
+    used = (touch.base for touch in reversed(crash.trail) if touch.use is not Use.OPERAND and touch.depth <= closure.depth)
+    addresses = filter(None, (*used, *closure.arguments))
     for address in dict.fromkeys(addresses) if lost else ():
         place = crash.place(address)
-        if place.dead and place.region in _DEAD_REGIONS and place.certain:
+        if place.dead and place.region in _DEAD_REGIONS:
             found = account(crash, closure, lost[0], Pointer(address, "object", 1, place), "possible")
             return found if len(lost) == 1 else _without_capture(found, closure, place.detail)
     return None

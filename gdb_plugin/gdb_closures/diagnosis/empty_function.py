@@ -38,8 +38,8 @@ def find(crash: Crash) -> Finding | None:
     # A dead object can look empty too, and so can a copy that a lambda took of itself.
     confidence: Confidence = "proven" if wrapper and wrapper.place.life == "alive" else "likely"
     hidden = wrapper is None and any(not item.address and item.captures for item in crash.running[:1])
-    if hidden or crash.blind or (making and not making.original and making.variable):
-        confidence = "possible" if hidden or crash.blind else "likely"
+    if hidden or crash.blind or (making and making.proof == "unclear"):
+        confidence = "possible"
     verdict = Verdict("empty-function", confidence, sentence(f"{label} was called while it was empty{',' * bool(where)}{where}."))
     if making:
         verdict = verdict._replace(closure=making.closure.source, capture=making.capture.name)

@@ -31,9 +31,13 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
         if touches and stop.kind in ("abort", "exception"):
             return account(crash, closure, capture, pointer, "possible")
     # With the closure in registers or no readable code, a null value has no address to trace.
-    untraceable = closure.address is None and not closure.touches or not crash.trail
-    if len(nulls) == 1 and stop.near_null and untraceable:
+    if not stop.near_null or (crash.trail and (closure.traceable or closure.touches)):
+        return None
+    if len(nulls) == 1:
         return account(crash, closure, *nulls[0], "possible")
+    lost = [capture for capture in closure.captures if capture.may_point and not capture.known]
+    if len(lost) == 1 and not nulls and not closure.takes_pointers and not any(touch.hops or not touch.exact for touch in crash.trail):
+        return account(crash, closure, lost[0], Pointer(0, "pointer", 1, crash.place(0)), "possible")
     return None
 
 

@@ -17,7 +17,7 @@ _CONFIDENCE: dict[str, Confidence] = {
 
 def find(crash: Crash) -> Finding | None:
     making, use = crash.making, crash.use
-    if making is None or making.proof == "unset":
+    if making is None or making.proof not in _CONFIDENCE:
         return None
     if use and use.operation == "copy" and use.wrapper:
         return _failed_copy(crash, making, use, use.wrapper)
@@ -102,7 +102,7 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
         "assigned": f"{name} was assigned afterwards, and now holds {original.holds if original else 'a target'}. Its copy stayed empty.",
         "code": f"The code of `{closure.maker}` then gives the closure to the very object that it copied. The copy stayed empty.",
         "declaration": f"The lambda is written in the declaration of {name}, so {name} got it only after the copy.",
-        "type": f"{name} is gone, but it is the only variable there of the type that holds this lambda.",
+        "type": "The original is gone, but the copy has the very type that holds this lambda.",
     }[making.proof]
     seen = making.proof in ("holds", "assigned", "code")
     called = crash.use.wrapper if crash.use else None

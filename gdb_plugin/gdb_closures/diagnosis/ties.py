@@ -30,12 +30,16 @@ def inside(pointer: Pointer, touches: Iterable[Touch]) -> list[Touch]:
 
 def tie_of(crash: Crash, closure: Closure, pointer: Pointer) -> Tie:
     stop = crash.stop
-    hit = stop.address is not None and 0 <= stop.address - pointer.address < pointer.size
-    if pointer.touches or hit or inside(pointer, crash.trail):
+    if pointer.touches or (stop.address is not None and 0 <= stop.address - pointer.address < pointer.size):
         return Tie.DATA
-    if any(0 <= argument - pointer.address < pointer.size for argument in closure.arguments):
+    # Dead stack is live frames' memory too, so there an address alone proves little.
+    shared = pointer.place.region == "stack"
+    traced = closure.traceable and bool(crash.trail)
+    if inside(pointer, (touch for touch in crash.trail if touch.depth <= closure.depth)) and not (shared and traced):
+        return Tie.GIVEN if traced else Tie.DATA
+    if any(0 <= argument - pointer.address < (1 if shared else pointer.size) for argument in closure.arguments):
         return Tie.GIVEN
-    return Tie.BRANCH if inside(pointer, crash.guards) and not stop.near_null else Tie.NONE
+    return Tie.BRANCH if inside(pointer, crash.guards) and not stop.near_null and not shared else Tie.NONE
 
 
 def confidence_of(tie: Tie, certain: bool, crash: Crash) -> Confidence:
@@ -49,4 +53,6 @@ def confidence_of(tie: Tie, certain: bool, crash: Crash) -> Confidence:
 def yields_garbage(crash: Crash, touches: Iterable[Touch]) -> bool:
     """Whether the bad address of the fault was read straight out of these bytes."""
     broken = crash.use is not None and crash.use.wrapper is not None and crash.use.wrapper.state == "garbage"
-    return (crash.stop.wild or broken or crash.stop.in_allocator) and any(touch.hops <= 1 for touch in touches)
+    return (crash.stop.wild or broken or crash.stop.in_allocator) and any(
+        touch.hops == 1 or (touch.hops == 0 and not touch.exact) for touch in touches
+    )

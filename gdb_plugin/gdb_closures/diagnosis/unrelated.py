@@ -20,7 +20,7 @@ def _missing(crash: Crash) -> str | None:
         return crash.gaps[0]
     if crash.unreadable:
         return f"{crash.unreadable[0]} was running, but has no debug info. Build it with -g."
-    if stop.in_allocator:
+    if stop.in_allocator and not _origin(crash):
         return f"The heap was damaged earlier, by code that may have returned since. {_REBUILD}"
     if stop.wild and not crash.running and not _origin(crash):
         return f"The bad address came from memory that anything may have written. {_REBUILD}"
@@ -60,7 +60,8 @@ def _confidence(crash: Crash) -> Confidence:
     broken = any(pointer.place.dead for pointer in read) or any(item.evicted or (item.place and item.place.dead) for item in crash.running)
     # A chunk in use may have been freed and handed out again, and garbage may be an earlier closure's doing.
     reusable = any(pointer.place.region == "heap" for pointer in used)
-    if crash.blind or stop.wild or lost or (stop.is_fault and (reusable or not crash.trail)) or (broken and not stop.is_fault):
+    untraced = stop.is_fault and any(item.captures and not item.traceable for item in crash.running) and (broken or any(not pointer.address for pointer in read))
+    if crash.blind or stop.wild or stop.in_allocator or lost or untraced or (stop.is_fault and (reusable or not crash.trail)) or (broken and not stop.is_fault):
         return "possible"
     return "likely" if used or broken or not crash.running or not crash.trail else "proven"
 
@@ -87,7 +88,8 @@ def _origin(crash: Crash) -> str:
     for touch in crash.trail if crash.stop.is_fault else ():
         if touch.use is Use.READ and touch.address and (place := crash.place(touch.address)).dead and place.certain:
             return f", after reading an object that is {place.detail}"
-    return ""
+    given = next((touch.address for touch in crash.trail if crash.stop.in_allocator), None)
+    return f", namely {given:#x}, which was freed already" if given and crash.place(given).dead else ""
 
 
 def conclude(crash: Crash) -> Finding:

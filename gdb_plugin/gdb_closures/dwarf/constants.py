@@ -14,6 +14,7 @@ class Tag:
     SUBROUTINE_TYPE = 0x15
     TYPEDEF = 0x16
     UNION = 0x17
+    ELLIPSIS = 0x18
     INHERITANCE = 0x1C
     INLINED = 0x1D
     MEMBER_POINTER = 0x1F

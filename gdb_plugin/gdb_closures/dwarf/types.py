@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
-from ..names import LIBRARY_NAMESPACES, without_arguments
+from ..names import is_library_namespace, without_arguments
 from ..source import Source
 from .constants import CLASSES, FUNCTIONS, INDIRECTIONS, QUALIFIERS, REFERENCES, VARIABLES, At, Tag
 from .entry import Entry
@@ -13,6 +14,7 @@ from .entry import Entry
 _PASS_BY_REFERENCE = 4
 _DEFAULTED_IN_CLASS = 1
 _MAX_NESTING = 24
+_MAX_SUBOBJECTS = 2000
 
 
 def members(kind: Entry) -> list[Entry]:
@@ -93,7 +95,7 @@ def qualified_name(entry: Entry) -> str:
 @lru_cache(maxsize=4096)
 def is_library(entry: Entry) -> bool:
     outermost = [entry, *entry.enclosing()][-1]
-    return outermost.tag == Tag.NAMESPACE and outermost.name in LIBRARY_NAMESPACES
+    return outermost.tag == Tag.NAMESPACE and is_library_namespace(outermost.name)
 
 
 def template_argument(function: Entry, *names: str) -> Entry | None:
@@ -105,14 +107,24 @@ def template_argument(function: Entry, *names: str) -> Entry | None:
     return None
 
 
-def subobjects(kind: Entry, offset: int = 0, depth: int = 0) -> Iterator[tuple[int, Entry]]:
+@lru_cache(maxsize=1024)
+def subobjects(kind: Entry, offset: int = 0) -> list[tuple[int, Entry]]:
     """`kind` and every base and member class inside it, each with its offset."""
+    return list(islice(_subobjects(kind, offset, 0), _MAX_SUBOBJECTS))
+
+
+def _subobjects(kind: Entry, offset: int, depth: int) -> Iterator[tuple[int, Entry]]:
     yield offset, kind
     if depth < _MAX_NESTING:
         for part in (*kind.children(Tag.INHERITANCE), *members(kind)):
             inner = part.bare_type
             if inner and inner.tag in CLASSES:
-                yield from subobjects(inner, offset + offset_of(part), depth + 1)
+                yield from _subobjects(inner, offset + offset_of(part), depth + 1)
+
+
+def holds_pointer(kind: Entry) -> bool:
+    inside = (member.bare_type for _, part in subobjects(kind) for member in members(part))
+    return any(item and item.tag in INDIRECTIONS for item in (kind, *inside))
 
 
 def is_trivially_copyable(kind: Entry) -> bool:
@@ -120,8 +132,8 @@ def is_trivially_copyable(kind: Entry) -> bool:
 
 
 def _copies_by_hand(kind: Entry) -> bool:
-    if kind.number(At.CALLING_CONVENTION) == _PASS_BY_REFERENCE:
-        return True
+    if convention := kind.number(At.CALLING_CONVENTION):  # Clang says so outright, and omits DW_AT_defaulted
+        return convention == _PASS_BY_REFERENCE
     special = (without_arguments(kind.name), "operator=")
     for method in kind.children(Tag.SUBPROGRAM):
         if method.number(At.VIRTUALITY):
@@ -143,9 +155,28 @@ def _takes_only(method: Entry, kind: Entry) -> bool:
     return only is not None and only.peeled(QUALIFIERS + REFERENCES) is kind
 
 
+@lru_cache(maxsize=1024)
 def returns_in_memory(function: Entry) -> bool:
     """Whether the System V ABI gives `function` a hidden first argument for its result."""
     result = function.bare_type
     if result is None or result.tag not in CLASSES:
         return False
     return (size_of(result) or 32) > 16 or not is_trivially_copyable(result)
+
+
+def parameters_of(function: Entry) -> list[Entry]:
+    """An optimised copy may list fewer parameters than its declaration, and a declaration fewer than its pack has."""
+
+    def listed(entry: Entry) -> list[Entry]:
+        items = entry.children(Tag.PARAMETER, Tag.GNU_PARAMETER_PACK)
+        return [inner for item in items for inner in ([item] if item.tag == Tag.PARAMETER else item.children())]
+
+    return max(map(listed, reversed(function.lineage)), key=len)
+
+
+def argument_registers(function: Entry) -> int:
+    """No fewer than the integer registers in which `function` takes its arguments."""
+    if function.declaration.children(Tag.ELLIPSIS):
+        return 6
+    kinds = (parameter.bare_type for parameter in parameters_of(function))
+    return returns_in_memory(function) + sum(2 if kind and 8 < (size_of(kind) or 16) <= 16 else 1 for kind in kinds)

@@ -10,10 +10,10 @@ import gdb
 from ..callables.target import Part
 from ..dwarf.constants import INDIRECTIONS, At, Tag
 from ..dwarf.entry import Entry
-from ..dwarf.types import locals_of, maker_of
+from ..dwarf.types import holds_pointer, locals_of, maker_of
 from ..facts import Capture, Pointer
 from ..machine.trail import Touch, Use
-from ..names import LIBRARY_NAMESPACES
+from ..names import is_library_namespace
 from ..process import session, types, values
 from ..process.frames import is_available
 from . import oracle
@@ -41,14 +41,14 @@ def pointers_in(value: gdb.Value, offset: int = 0, label: str = "") -> Iterator[
     if kind.code in types.POINTERS:
         if types.bare(kind.target()).code != gdb.TYPE_CODE_FUNC:
             yield Held(value, offset, offset, label)
-    elif name.endswith(_POINTER_LIKE) and not name.endswith(_OWNERS) and name.partition("::")[0] in LIBRARY_NAMESPACES:
+    elif name.endswith(_POINTER_LIKE) and not name.endswith(_OWNERS) and is_library_namespace(name):
         inside = [item for item in types.nested_fields(kind) if item[1][-1].type is not None]
         pointers = [(at, path) for at, path in inside if types.bare(path[-1].type).code == gdb.TYPE_CODE_PTR]
         if pointers:
             at, path = min(pointers, key=lambda item: item[0])
             short = "iterator" if "iter" in name else name.rpartition("::")[2].removeprefix("basic_")
             yield Held(types.follow(value, path), offset + at, offset, label or short)
-    elif kind.name and (name.partition("::")[0] not in LIBRARY_NAMESPACES or name in _AGGREGATES):
+    elif kind.name and (not is_library_namespace(name) or name in _AGGREGATES):
         for field in types.fields_of(kind):
             if not field.artificial and not field.bitsize:
                 inner = label if field.is_base_class else f"member `{field.name}`"
@@ -94,12 +94,11 @@ class CaptureReader(NamedTuple):
     trusted: bool = True  # False if the closure's own bytes are dead, so that its captures are noise
 
     def read(self, part: Part) -> Capture:
-        kind = types.bare(part.value.type)
-        declared = types.display_name(part.value.type.target() if kind.code in types.REFERENCES else part.value.type)
-        capture = Capture(part.name, part.by, part.offset, part.size, declared)
+        capture = Capture(part.name, part.by, part.offset, part.size, part.type_name)
         capture = capture._replace(touches=self.touches_at(part.offset, part.offset + part.size))
-        if not self.trusted:
-            return capture._replace(known=False)
+        if not self.trusted or not part.typed:
+            inner = part.entry and part.entry.peeled()
+            return capture._replace(known=False, may_point=self.trusted and inner is not None and holds_pointer(inner))
         try:
             inside = list(pointers_in(part.value))[:_MAX_POINTERS]
             pointers = [pointer for held in inside for pointer in self._follow(part, held)]

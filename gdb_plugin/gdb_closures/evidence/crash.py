@@ -8,12 +8,12 @@ from itertools import islice
 import gdb
 
 from .. import names
-from ..callables.decode import WRAPPER_CLASSES, decode_wrapper
+from ..callables.decode import decode_wrapper, is_wrapper
 from ..diagnosis.judge import judge
 from ..errors import UnusableInput
 from ..facts import Closure, Crash, Making, WrapperUse
 from ..model import Excerpt, Report, StackLine, Value
-from ..process import cache, code, memory, session, types
+from ..process import cache, code, memory, session
 from ..process.frames import physical_frames
 from ..process.stack import MAX_FRAMES, Stack
 from ..source import Source
@@ -95,15 +95,11 @@ def _empty_capture(
     """If the function object that was called is an empty capture, how it came to be one."""
     called = use.wrapper if use else None
     for item, closure in zip(found, running, strict=True):
-        for capture in closure.captures if closure.kind == "lambda" else ():
-            if capture.by == "reference" or item.type is None:
-                continue
-            field = next(field for field in types.fields_of(item.type) if field.bitpos == 8 * capture.offset)
-            if field.type is None or types.template_name(field.type) not in WRAPPER_CLASSES:
+        for part, capture in zip(item.parts, closure.captures, strict=True) if closure.kind == "lambda" else ():
+            if not is_wrapper(part.value.type):
                 continue
             if called is None and capture.touches and closure.address:
-                value = types.at(closure.address + capture.offset, field.type)
-                called = wrapper_facts(value, decode_wrapper(value), ())
+                called = wrapper_facts(part.value, decode_wrapper(part.value), ())
                 use = (use or WrapperUse("call", item.frame.level, None))._replace(wrapper=called)
             is_it = capture.touches if closure.address is None else called and called.address == closure.address + capture.offset
             if is_it and (called is None or called.state == "empty"):

@@ -29,7 +29,7 @@ def _seeds(stack: Stack, depth: int, activation: Activation, stop: Stop) -> tupl
         if slots and (slot is None or memory.number(slot) is None):
             return [(Use.READ, slots[0])], True
         return [(Use.READ, flow.machine.read(state, pc, instruction.operands[0]))], True
-    return [(Use.PASSED, value) for value in flow.machine.inputs(state)], False
+    return [(Use.PASSED, value) for argument in flow.machine.inputs(state) for value in argument], False
 
 
 def trace_fault(stack: Stack, stop: Stop, last: int) -> tuple[list[Touch], list[Touch]]:

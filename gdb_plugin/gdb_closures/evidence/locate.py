@@ -10,19 +10,18 @@ import gdb
 from ..callables.decode import Decoded, decode_wrapper, is_wrapper
 from ..callables.held import held_by_invoker
 from ..callables.layout import Layout, Placement, field_table
-from ..callables.target import BINDS, shape_of
+from ..callables.target import BINDS, Part, shape_of
 from ..dwarf.constants import CLASSES
 from ..dwarf.entry import Entry
-from ..dwarf.types import is_library, qualified_name, returns_in_memory, size_of
+from ..dwarf.types import is_library, lambda_source, qualified_name, returns_in_memory, size_of, subobjects
 from ..machine.trail import Touch, Use
-from ..machine.values import How, Value
 from ..process import code, types
 from ..process.frames import Frame
 from ..process.stack import Stack
 from .captures import touching
+from .typing_of_code import Typing, is_clone
 
 _MAX_CLOSURES = 8
-_ITSELF = Placement(None, "")
 
 
 class Running:
@@ -34,10 +33,20 @@ class Running:
         self.entry = entry
         self.depth = stack.depth_of(frame)
         self.size = size_of(entry) or 1
+        self.parts: list[Part] = []
+        self._typing = Typing(stack)
 
     @cached_property
     def _callers(self) -> list[Frame]:
-        return [self.frame, *self.stack.outside(self.frame)]
+        callers = [self.frame, *self.stack.outside(self.frame)]
+        # GCC may split a lambda in two, and shows the first part calling the second from the lambda's own line.
+        if len(callers) == 2 and callers[1].closure is self.entry and callers[1].source == lambda_source(self.entry):
+            callers += self.stack.outside(callers[1])
+        return callers
+
+    def includes(self, frame: Frame) -> bool:
+        """Whether `frame` is only another layer of this call."""
+        return frame in self._callers[:-1] or (frame in self._callers and frame.is_plumbing)
 
     @cached_property
     def invoker(self) -> tuple[Frame, Layout, Placement] | None:
@@ -47,28 +56,29 @@ class Running:
                 return (frame, held[0], held[2]) if held[1] is self.entry else None
         return None
 
-    def _first_argument(self, frame: Frame) -> tuple[int, Value] | None:
-        """A physical function's first argument, unless the compiler has changed its parameters."""
+    def _offset(self, touch: Touch) -> tuple[int, bool] | None:
+        """The offset in the closure that a touch is at, by the types that the code went through to get there."""
+        typed = self._typing.pointee(touch.depth, touch.symbol[0]) if touch.use is not Use.OPERAND else None
+        if typed is None or not self.depth <= touch.depth <= self.stack.depth_of(self._callers[-1]):
+            return None
+        offset = touch.symbol[1] - typed.offset
+        starts = (start for start, part in subobjects(typed.entry) if part is self.entry and 0 <= offset - start < self.size)
+        return next(((offset - start, typed.guessed) for start in starts), None)
+
+    @property
+    def traceable(self) -> bool:
+        outermost = self.frame.physical.frames[-1]
+        handed_in = outermost is self.frame or (self.invoker is not None and outermost is self.invoker[0])
+        return handed_in and not is_clone(outermost) and self.stack.activation(self.depth) is not None
+
+    def _received(self, frame: Frame) -> int | None:
+        """The value of a physical function's first argument."""
         depth = self.stack.depth_of(frame)
         activation = self.stack.activation(depth)
-        if frame.inlined or frame.entry is None or activation is None or "[clone" in frame.symbol.replace("[clone .cold]", ""):
+        if frame.inlined or frame.entry is None or activation is None or is_clone(frame):
             return None
-        return depth, (activation.flow.entry["rsi" if returns_in_memory(frame.entry) else "rdi"], 0)
-
-    @cached_property
-    def _root(self) -> tuple[int, Value, Placement] | None:
-        """The activation and the incoming value from which the code reaches the closure."""
-        if (self.invoker is None or self.invoker[0] is not self.frame) and (own := self._first_argument(self.frame)):
-            return *own, _ITSELF
-        received = self.invoker and self._first_argument(self.invoker[0])
-        return (*received, self.invoker[2]) if received and self.invoker else None
-
-    def _symbolic_offset(self, touch: Touch) -> int | None:
-        if self._root is None or touch.use is Use.OPERAND or touch.depth != self._root[0]:
-            return None
-        (node, offset), (_, root, placement) = touch.symbol, self._root
-        reaches = node.how is How.LOAD and node.sources[0] == root if placement.indirect else node is root[0]
-        return offset - placement.offset if reaches else None
+        register = "rsi" if returns_in_memory(frame.entry) else "rdi"
+        return self.stack.tracer.evaluate(depth, (activation.flow.entry[register], 0))
 
     @cached_property
     def own_pointer(self) -> gdb.Value | None:
@@ -86,10 +96,13 @@ class Running:
         if self.own_pointer is not None:
             yield types.pointer_in(self.own_pointer)
         for touch in trail:
-            if touch.address is not None and (offset := self._symbolic_offset(touch)) is not None:
-                yield touch.address - offset
-        if self._root and not self._root[2].indirect and (start := self.stack.tracer.evaluate(*self._root[:2])):
-            yield start + self._root[2].offset
+            found = self._offset(touch) if touch.address is not None else None
+            if found and not found[1] and touch.address is not None:
+                yield touch.address - found[0]
+        if self.invoker is None or self.invoker[0] is not self.frame:
+            yield self._received(self.frame)
+        if self.invoker and not self.invoker[2].indirect and (start := self._received(self.invoker[0])):
+            yield start + self.invoker[2].offset
         for frame in self._callers[1:]:
             for variable in frame.variables if frame.is_plumbing or frame.physical is self.frame.physical else ():
                 if types.same_shape(types.pointee(variable.value.type), self.entry):
@@ -104,10 +117,12 @@ class Running:
 
     def touches(self, trail: Sequence[Touch], address: int | None, start: int, end: int) -> tuple[Touch, ...]:
         """Where `trail` touched these offsets of the closure."""
-        inner = [touch for touch in trail if touch.depth <= (self._root[0] if self._root else self.depth)]
+        last = self.stack.depth_of(self.invoker[0]) if self.invoker else self.depth
+        # Plumbing passes the closure's own address on, which says nothing of the capture that lies first.
+        inner = [touch for touch in trail if touch.depth <= (last if touch.use is Use.READ else self.depth)]
         concrete = touching(inner, address + start, address + end) if address is not None else ()
-        offsets = ((touch, self._symbolic_offset(touch)) for touch in inner if touch not in concrete)
-        return (*concrete, *(touch for touch, offset in offsets if offset is not None and start <= offset < end))
+        offsets = ((touch, self._offset(touch)) for touch in inner if touch not in concrete)
+        return (*concrete, *(touch for touch, found in offsets if found and start <= found[0] < end))
 
     @cached_property
     def wrapper(self) -> tuple[gdb.Value, Decoded] | None:
@@ -119,9 +134,8 @@ class Running:
             if kind is not None and is_wrapper(kind):
                 this = frame.variable("this")
                 address = types.pointer_in(this.value) if this else None
-                received = self._first_argument(invoker) if address is None and layout.storage_field else None
-                if received and (storage := self.stack.tracer.evaluate(*received)):
-                    address = storage - field_table(kind)[layout.storage_field or ""][0]
+                if address is None and layout.storage_field and (storage := self._received(invoker)):
+                    address = storage - field_table(kind)[layout.storage_field][0]
                 value = types.at(address, kind) if address else None
                 return None if value is None else (value, decode_wrapper(value))
         return None
@@ -144,7 +158,7 @@ def running_closures(stack: Stack) -> list[Running]:
     found: list[Running] = []
     for frame in stack.frames:
         entry = _closure_of(frame) if code.is_code(frame.physical.lookup) else None
-        if entry is None or (found and found[-1].entry is entry and frame in found[-1]._callers and not frame.closure):
+        if entry is None or (found and found[-1].entry is entry and found[-1].includes(frame)):
             continue
         if sum(item.entry is entry for item in found) < 2:
             found.append(Running(stack, frame, entry))

@@ -78,23 +78,6 @@ def _line(closure: Entry) -> int:
     return source.line if source else 0
 
 
-def _facts(closure: Entry, address: int | None) -> tuple[Target, Closure]:
-    kind = types.type_of(closure)
-    value = None if kind is None else types.at(address, kind) if address else types.absent(kind)
-    target = Target(shape_of(closure), address, closure, value)
-    facts = closure_facts(target, CaptureReader(closure, lambda start, end: (), trusted=False))
-    if not facts.captures:  # never called, so the compiler kept no variable of its type
-        facts = facts._replace(captures=tuple(_declared_capture(closure, member) for member in members(closure)))
-    return target, facts
-
-
-def _declared_capture(closure: Entry, member: Entry) -> Capture:
-    kind = member.bare_type
-    name, size = capture_name(closure, member.name), (size_of(kind) if kind else 0) or 0
-    by_reference = kind is not None and kind.tag in REFERENCES
-    return Capture(name, "reference" if by_reference else "value", offset_of(member), size, kind.name if kind else "")
-
-
 def unbuilt_copy(stack: Stack, use: WrapperUse, copier: Frame) -> Making | None:
     """The closure being built, if a copy failed because its source is the object that the closure is for."""
     frame = [copier, *stack.outside(copier)][-1]
@@ -113,7 +96,8 @@ def unbuilt_copy(stack: Stack, use: WrapperUse, copier: Frame) -> Making | None:
     if not found:
         return None
     _, proof, closure, member = min(found, key=lambda item: item[0])
-    target, facts = _facts(closure, use.destination and use.destination - offset_of(member))
+    target = Target(shape_of(closure), use.destination and use.destination - offset_of(member), closure)
+    facts = closure_facts(target, CaptureReader(closure, lambda start, end: (), trusted=False))
     capture = next(item for item in facts.captures if item.offset == offset_of(member))
     copied = _copied_captures(target, frame, capture.offset)
     facts = facts._replace(captures=tuple(item._replace(shown=copied.get(item.name, "")) for item in facts.captures))
@@ -137,15 +121,23 @@ def _copied_captures(target: Target, maker: Frame, before: int) -> dict[str, str
     return copied
 
 
-def _original(running: Running, name: str) -> tuple[Frame, gdb.Value, int] | None:
-    """The variable that a capture is named after, if it is still there."""
+def _original(running: Running, name: str) -> tuple[Frame | None, gdb.Value, int] | None:
+    """The variable that a capture is named after, if it is still there: its frame, its value and its line."""
     maker = maker_of(running.entry)
+    if maker and not any(item.name == name for item in locals_of(maker)):
+        block = running.frame.blocks[-1] if running.frame.blocks else None
+        scopes = [scope.name for scope in maker.enclosing() if scope.name]
+        for count in range(len(scopes) + 1) if block and name.isidentifier() else ():
+            symbol = gdb.lookup_symbol("::".join([*reversed(scopes[count:]), name]), block)[0]
+            if symbol and symbol.is_variable and not symbol.needs_frame and symbol.type and is_wrapper(symbol.type):
+                return None, symbol.value(), symbol.line
     for frame in running.stack.frames[running.stack.frames.index(running.frame) + 1 :]:
         if frame.entry and maker and frame.entry.declaration is maker.declaration:
             variable = frame.variable(name)
-            if variable and is_wrapper(types.pointee(variable.value.type)) and variable.symbol.line <= _line(running.entry):
-                address = types.address_of(variable.value)
-                return (frame, types.at(address, types.pointee(variable.value.type)), variable.symbol.line) if address else None
+            kind = variable and types.pointee(variable.value.type)
+            address = variable and types.address_of(variable.value)
+            if variable and address and kind is not None and is_wrapper(kind):
+                return frame, types.at(address, kind), variable.symbol.line
     return None
 
 
@@ -154,37 +146,32 @@ def empty_copy(running: Running, facts: Closure, capture: Capture) -> Making:
     closure, maker = running.entry, maker_of(running.entry)
     member = next(item for item in members(closure) if offset_of(item) == capture.offset)
     making = Making(facts, capture, "unset")
-    if maker is None:
-        return making
     if found := _original(running, capture.name):
         frame, value, line = found
         decoded = decode_wrapper(value)
         making = making._replace(
             variable=capture.name,
-            declared=facts.source and facts.source._replace(line=line),
-            frame=frame.level,
-            original=wrapper_facts(value, decoded, [frame]),
+            declared=facts.source._replace(line=line) if facts.source and frame else None,
+            frame=frame.level if frame else None,
+            original=wrapper_facts(value, decoded, [frame] if frame else []),
         )
         if decoded.target:
             return making._replace(proof="holds" if decoded.target.entry is closure else "assigned")
 
-    same_type = [item for item in locals_of(maker) if item.bare_type is member.bare_type and item.source]
+    same_type = [item for item in locals_of(maker) if item.bare_type is member.bare_type] if maker else []
     earlier = [item for item in same_type if item.source and item.source.line <= _line(closure)]
-    named = next((item for item in earlier if item.name == capture.name), earlier[0] if len(same_type) == len(earlier) == 1 else None)
+    only = earlier[0] if len(same_type) == len(earlier) == 1 else None
+    named = next((item for item in earlier if item.name == capture.name), only)
     if named and not found:
         making = making._replace(variable=named.name, declared=named.source)
-    if assignment := _assignment(maker, closure, capture.offset):
+    if maker and (assignment := _assignment(maker, closure, capture.offset)):
         return making._replace(proof="code") if assignment.from_destination else making
-    if found or named is None or named.tag == Tag.PARAMETER:
-        return making
-    # Optimised, with the variable gone: only the declarations are left.
-    if named.source and named.source.line == _line(closure) and named.name == capture.name:
-        return making._replace(proof="declaration")
-    holder = facts.wrapper.type if facts.wrapper else None
-    fits = len(same_type) == 1 and running.invoker is not None and holder in (None, _spelled(member))
-    return making._replace(proof="type") if fits else making
-
-
-def _spelled(member: Entry) -> str | None:
+    # Optimised, with the variable gone: only the declarations and the types are left.
+    if named and named.source and named.source.line == _line(closure) and named.name == capture.name:
+        return making._replace(proof="declaration" if named.tag == Tag.VARIABLE else "unset")
     kind = types.type_of(member.bare_type) if member.bare_type else None
-    return None if kind is None else types.display_name(kind)
+    held_as_such = facts.wrapper is None or (kind is not None and facts.wrapper.type == types.display_name(kind))
+    if found or running.invoker is None or not held_as_such:
+        return making
+    handed_in = any(item.tag == Tag.PARAMETER for item in same_type) or (named is not None and len(same_type) > 1)
+    return making._replace(proof="unclear" if handed_in else "type")

@@ -10,8 +10,9 @@ import gdb
 from .. import names
 from ..callables.decode import WRAPPER_CLASSES
 from ..callables.target import Part, Target, shape_of
+from ..dwarf.constants import At, Tag
 from ..dwarf.entry import Entry
-from ..dwarf.types import is_lambda, maker_of, qualified_name
+from ..dwarf.types import holds_pointer, is_lambda, maker_of, qualified_name
 from ..facts import Closure
 from ..machine.instructions import Instruction
 from ..machine.trail import Touch
@@ -74,6 +75,12 @@ def _arguments_above(running: Running) -> tuple[int, ...]:
     return tuple(filter(None, (types.pointer_in(item) for item in given if types.bare(item.type).code in types.POINTERS)))
 
 
+def _takes_pointers(frame: Frame) -> bool:
+    parameters = frame.entry.declaration.children(Tag.PARAMETER) if frame.entry and frame.closure else None
+    kinds = (item.bare_type for item in parameters or () if not item.number(At.ARTIFICIAL))
+    return parameters is None or any(kind is None or holds_pointer(kind) for kind in kinds)
+
+
 def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, list[Value]]:
     frame, entry, stack = running.frame, running.entry, running.stack
     address = running.address(trail)
@@ -82,6 +89,8 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
     outermost = frame.physical.frames[-1]
     handed_in = outermost is frame or (running.invoker is not None and outermost is running.invoker[0])
     older_than = frame.physical.sp if handed_in else None
+    if running.invoker and all(item.is_plumbing or item is frame for item in running.invoker[0].physical.frames):
+        older_than = running.invoker[0].physical.sp
     expected = Expected(running.type, made_in=maker_of(entry) if handed_in else None, older_than=older_than)
     place = oracle.place_of(address, expected) if address is not None else None
 
@@ -101,7 +110,7 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
         return running.touches(trail, address, start, end)
 
     noise = (place is not None and place.dead) or (evicted and storage == "inline")
-    parts = [_best_value(frame, part) for part in target.parts]
+    parts = running.parts = [_best_value(frame, part) for part in target.parts]
     closure = closure_facts(target, CaptureReader(entry, touches_at, trail, older_than, not noise), parts)
     doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead)
     closure = closure._replace(
@@ -111,6 +120,9 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
         storage=storage,
         evicted=evicted,
         touches=touches_at(0, running.size),
+        depth=running.depth,
+        traceable=running.traceable,
+        takes_pointers=_takes_pointers(frame),
         arguments=_arguments_above(running),
         could_free_itself=_could_free_itself(running) if doubtful and not evicted else "maybe",
         variable="__closure" if frame.variable("__closure") else "this",

@@ -90,7 +90,10 @@ def _place_in(physical: Physical, frames: list[Frame], address: int, expected: E
         where = f"the slot of `{ended}` in {owner.title}{whose}, whose scope has ended"
         return Place("stack", "dead", where, expected.variable in (None, ended), ended, owner.level)
     maker = expected.local_of and expected.local_of.declaration
-    foreign = maker is not None and all(item.entry is None or item.entry.declaration is not maker for item in frames)
+    makers = [item for item in frames if item.entry and item.entry.declaration is maker]
+    foreign = maker is not None and not makers
+    if makers and not covering and all(item.name != expected.variable for frame in makers for item in frame.symbols()):
+        return Place("stack", "dead", f"in the frame of {makers[0].title}{whose}, where `{expected.variable}` is out of scope")
     made_in = expected.made_in and expected.made_in.declaration
     if made_in and not owner.is_plumbing and not any(item.entry and item.entry.declaration is made_in for item in frames):
         where = f"in the frame of {owner.title}{whose}, which has no such variable and did not make it"

@@ -98,7 +98,7 @@ class Flow:
             return states[0]
         joined = states[0].copy()
         for state in states[1:]:
-            joined.fresh |= state.fresh
+            joined.fresh &= state.fresh
             for location, _ in state.values.items() - states[0].values.items():
                 choices = list(dict.fromkeys(item.values[location] for item in states if location in item.values))
                 merged = self.machine.node(How.EITHER, block, location, choices), 0

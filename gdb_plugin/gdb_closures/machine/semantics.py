@@ -83,7 +83,7 @@ class Machine:
             if operand.name == "rsp" and not is_stack_address(value):
                 value = self.node(How.FRAME, pc, "rsp", []), 0
             state.values[operand.name + "+" * lane] = value
-            if operand.name in ARGUMENT_REGISTERS and operand.name not in state.fresh:
+            if operand.name not in state.fresh:
                 state.fresh |= {operand.name}
         elif isinstance(operand, Memory) and is_stack_address(address := self.address(state, pc, operand)):
             state.values[plus(address, 8 * lane)] = value
@@ -96,26 +96,22 @@ class Machine:
             count = next((index for index in range(1, count) if index not in used), count)
         return [state.values[name] for name in ARGUMENT_REGISTERS[:count]]
 
-    def inputs(self, state: State) -> list[Value]:
-        """A call's arguments, and the start of each stack object that they point to."""
-        arguments = self.arguments(state)
-        slots = [plus(value, offset) for value in arguments if is_stack_address(value) for offset in (0, 8)]
-        return arguments + [state.values[slot] for slot in slots if slot in state.values]
+    def inputs(self, state: State) -> list[list[Value]]:
+        """Each argument of a call and, if it points to an object on the stack, the start of that object."""
+        slots = ([plus(value, 0), plus(value, 8)] * is_stack_address(value) for value in self.arguments(state))
+        held = ([state.values[slot] for slot in pair if slot in state.values] for pair in slots)
+        return [[value, *contents] for value, contents in zip(self.arguments(state), held, strict=True)]
 
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
-        for argument in self.arguments(state):
-            if is_stack_address(argument):
-                written = self.node(How.CALL, pc, argument, inputs)
-                written.register, written.after_call = "slot", state.after_call
-                state.values[argument] = written, 0
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
-        for register in _RESULT_REGISTERS:
-            result = self.node(How.CALL, pc, register, inputs)
-            result.after_call = state.after_call
-            state.values[register] = result, 0
+        for location in (*filter(is_stack_address, self.arguments(state)), *_RESULT_REGISTERS):
+            result = self.node(How.CALL, pc, location, [])
+            result.arguments, result.after_call = inputs, state.after_call
+            result.register = location if isinstance(location, str) else "slot"
+            state.values[location] = result, 0
         state.values[LAST_CALL] = state.values["rax"]
-        state.fresh = frozenset()
+        state.fresh = frozenset(_RESULT_REGISTERS[:1])
 
     def step(self, state: State, instruction: Instruction) -> None:
         pc, _, mnemonic, operands, _, _ = instruction

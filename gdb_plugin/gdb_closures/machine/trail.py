@@ -59,7 +59,9 @@ class Activation:
 
 
 class Tracer:
-    def __init__(self, activation: Callable[[int], Activation | None], read: ReadNumber) -> None:
+    def __init__(self, activation: Callable[[int], Activation | None], read: ReadNumber, arity: Callable[[int], int]) -> None:
+        """`arity` gives, for a call's address, the most argument registers that its callee can use."""
+        self._arity = arity
         self.activation = activation
         self._read = read
         self._bindings: dict[int, dict[Node, int]] = {}
@@ -70,14 +72,18 @@ class Tracer:
         if depth not in self._bindings:
             known = self._bindings[depth] = {CONSTANT: 0}
             activation = self.activation(depth)
-            held = activation.state.values if activation and activation.state else {}
-            for name, content in activation.registers.items() if activation else ():
-                if name in held:
-                    known.setdefault(held[name][0], content - held[name][1])
-            for slot, (node, offset) in held.items():
-                readable = not isinstance(slot, str) and slot[0] in known and node not in known
-                if readable and not isinstance(slot, str) and (word := self._read(known[slot[0]] + slot[1], 8)) is not None:
-                    known[node] = word - offset
+            state = activation.state if activation else None
+            if activation is None or state is None:
+                return known
+            for name, content in activation.registers.items():
+                if state.holds(name):
+                    known.setdefault(state.values[name][0], content - state.values[name][1])
+            for slot, (node, offset) in state.values.items():
+                if not isinstance(slot, str) and slot[0] in known and node not in known:
+                    word = self._read(known[slot[0]] + slot[1], 8)
+                    # A narrow store leaves other bytes in its word.
+                    if word is not None and node.how is not How.MIX:
+                        known[node] = word - offset
         return self._bindings[depth]
 
     def passed_in(self, depth: int, register: str) -> Value | None:
@@ -155,7 +161,8 @@ class Tracer:
             choices = (plus(source, offset) if source[0] is not node and abs(offset) < 4096 else source for source in node.sources)
             return [fresh._replace(symbol=choice) for choice in choices if choice[0] is not node]
         if node.how is How.CALL:
-            return [fresh._replace(use=Use.PASSED, symbol=source, exact=False) for source in node.sources]
+            given = (value for argument in node.arguments[: self._arity(node.pc)] for value in argument)
+            return [fresh._replace(use=Use.PASSED, symbol=value, exact=False) for value in given]
         if node.how is How.SUM and touch.use is not Use.OPERAND:
             return [fresh._replace(use=Use.PASSED, symbol=source) for source in node.sources]
         return [fresh._replace(use=Use.OPERAND, symbol=source) for source in node.sources]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from .instructions import CALLEE_SAVED
+
 
 class How(Enum):
     CONSTANT = auto()
@@ -12,20 +14,21 @@ class How(Enum):
     LOAD = auto()  # read from the address in sources[0]
     SUM = auto()  # sources[0] + scale * sources[1]
     MIX = auto()  # computed from the sources in some other way
-    CALL = auto()  # returned or written by a call that was given the sources
+    CALL = auto()  # returned or written by a call that was given its `arguments`
     EITHER = auto()  # one of the sources, depending on the path taken
 
 
 class Node:
     """One computation. It stands for the latest time that its instruction ran."""
 
-    __slots__ = ("after_call", "how", "pc", "register", "scale", "size", "sources")
+    __slots__ = ("after_call", "arguments", "how", "pc", "register", "scale", "size", "sources")
 
     def __init__(self, how: How, pc: int = 0, register: str = "") -> None:
         self.how = how
         self.pc = pc
         self.register = register
         self.sources: list[Value] = []
+        self.arguments: list[list[Value]] = []  # of a call: what each argument register brought to it
         self.size = 8
         self.scale = 1
         self.after_call = False
@@ -58,10 +61,14 @@ class State:
 
     def __init__(self, values: dict[Location, Value], fresh: frozenset[str] = frozenset()) -> None:
         self.values = values
-        self.fresh = fresh  # argument registers written since the last call
+        self.fresh = fresh  # the registers written since the last call
 
     def copy(self) -> State:
         return State(dict(self.values), self.fresh)
+
+    def holds(self, register: str) -> bool:
+        """Whether a register surely has its recorded value, which a call may have destroyed."""
+        return register in self.values and (register in CALLEE_SAVED or register in self.fresh or not self.after_call)
 
     @property
     def after_call(self) -> bool:

@@ -69,8 +69,13 @@ def library_at(address: int) -> str:
     return session.text(lambda: gdb.solib_name(address)) if NULL_PAGES <= address < USER_SPACE_END else ""
 
 
+def is_runtime_library(path: str) -> bool:
+    return bool(_RUNTIME.search(path))
+
+
+@per_program
 def is_runtime(address: int) -> bool:
-    return bool(_RUNTIME.search(library_at(address)))
+    return is_runtime_library(library_at(address))
 
 
 @per_program

@@ -8,9 +8,10 @@ from typing import cast
 import gdb
 
 from ..dwarf.entry import Entry
+from ..dwarf.types import argument_registers
 from ..elf import occurrences
 from ..machine.flow import MAX_INSTRUCTIONS, Flow
-from ..machine.instructions import Instruction, Memory, parse
+from ..machine.instructions import ARGUMENT_REGISTERS, Instruction, Memory, parse
 from . import code, memory, session
 from .cache import per_program
 
@@ -80,3 +81,9 @@ def branches_to(target: int, function: Entry, opcode: bytes = b"\xe8") -> list[i
             if start + position + 5 + int.from_bytes(data[position + 1 : position + 5], "little", signed=True) == target:
                 found.append(start + position)
     return found
+
+
+def arity_of_call(address: int) -> int:
+    target = direct_call_before(address + 5)
+    callee = code.function_at(through_plt(target)) if target else None
+    return argument_registers(callee) if callee else len(ARGUMENT_REGISTERS)

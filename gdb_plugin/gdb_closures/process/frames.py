@@ -154,7 +154,10 @@ class Frame:
         if code.is_runtime(self.physical.lookup) or not code.is_code(self.physical.lookup):
             return None
         innermost = code.source_at(self.physical.lookup)
-        return self.call_source or innermost
+        declared = self.entry and (lambda_source(self.closure) if self.closure else self.entry.source)
+        # Optimised line tables sometimes give an address the line of a neighbouring inlined call.
+        stray = self.inlined and declared and innermost and os.path.basename(declared.file) != os.path.basename(innermost.file)
+        return self.call_source or (None if stray else innermost)
 
     def value_of(self, symbol: gdb.Symbol) -> gdb.Value | None:
         frame = self.physical.gdb_frame

@@ -117,7 +117,9 @@ def type_of(entry: Entry) -> gdb.Type | None:
     if entry.tag in INDIRECTIONS:
         inner = entry.bare_type
         target = type_of(inner) if inner and inner.tag != Tag.SUBROUTINE_TYPE else None
-        return None if target is None else target.pointer()
+        if entry.tag == Tag.POINTER:
+            return (gdb.lookup_type("void") if target is None else target).pointer()
+        return None if target is None else target.reference()
     for depth, variable in _witnesses(entry):
         if (kind := _type_of_variable(variable, depth)) is not None and (
             entry.tag not in CLASSES or same_shape(kind, entry)
