@@ -150,8 +150,9 @@ class Overflow(NamedTuple):
     changes: tuple[str, ...] = ()  # how arguments and captures differ between the first turn and the last
     why_it_grows: str = ""
     entry_frame: int | None = None
-    regular: bool = True
-    through_wrapper: bool = False
+    complete: bool = True  # the walk reached the start of the recursion
+    through_closure: bool = False
+    identity: str = ""
 
 
 class Resume(NamedTuple):

@@ -32,10 +32,7 @@ def identify(value: gdb.Value, hint: Entry | None) -> list[Entry]:
     if known and known.tag in CLASSES and types.same_shape(kind, known):
         return [known] if is_lambda(known) else []
     frames = _nearby_frames()
-    units = dict.fromkeys(frame.entry.declaration.unit for frame in frames if frame.entry)
-    if not units and (main := _main_function()):
-        units = {main.declaration.unit: None}
-    fitting = [entry for unit in units for entry in lambdas_in(unit) if types.same_shape(kind, entry)]
+    fitting = [entry for unit in _nearby_units(frames) for entry in lambdas_in(unit) if types.same_shape(kind, entry)]
     if len(fitting) > 1 and (address := types.address_of(value)) is not None:
         return next(filter(None, (_declared_at(frame, address, fitting) for frame in frames)), fitting)
     return fitting
@@ -49,9 +46,11 @@ def _nearby_frames() -> list[Frame]:
     return [frame for _, item in zip(range(_MAX_FRAMES_SEARCHED), physicals, strict=False) for frame in item.frames]
 
 
-def _main_function() -> Entry | None:
-    main = gdb.lookup_global_symbol("main")
-    return code.function_at(int(main.value().address)) if main else None
+def _nearby_units(frames: list[Frame]) -> list[Unit]:
+    functions = [frame.entry for frame in frames if frame.entry]
+    if not functions and (main := gdb.lookup_global_symbol("main")):
+        functions = code.functions_at(types.address_of(main.value()) or 0)
+    return list(dict.fromkeys(function.declaration.unit for function in functions))
 
 
 def _declared_at(frame: Frame, address: int, fitting: list[Entry]) -> list[Entry]:
@@ -72,3 +71,13 @@ def declared_type(frame: Frame, symbol: gdb.Symbol) -> Entry | None:
     named = [item for item in locals_of(frame.entry) if item.name == symbol.name] if frame.entry else []
     chosen = next((item for item in named if item.number(At.DECL_LINE) == symbol.line), next(iter(named), None))
     return chosen.type.peeled(QUALIFIERS + INDIRECTIONS) if chosen and chosen.type else None
+
+
+def class_entry(kind: gdb.Type) -> Entry | None:
+    """The DWARF entry of a named class, if a unit of the nearby frames has it."""
+    name = types.template_name(kind)
+    for unit in _nearby_units(_nearby_frames()):
+        for entry in unit.select((Tag.STRUCTURE, Tag.CLASS), having=(At.NAME,), lacking=At.DECLARATION):
+            if name.endswith(entry.name.partition("<")[0]) and types.same_shape(kind, entry):
+                return entry
+    return None

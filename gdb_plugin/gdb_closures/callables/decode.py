@@ -57,6 +57,10 @@ def decode_wrapper(value: gdb.Value, layout: Layout | None = None) -> Decoded:
         return Decoded(contents.state, None, None, why, layout, fields, contents)
     held = held_by(layout, contents.code)
     target = held_target(held, contents.receiver)
+    if target.address is not None and target.size != 1 and memory.read(target.address, 1) is None:
+        if not memory.is_mapped(target.address):
+            return Decoded("garbage", None, None, "its target's memory is not mapped", layout, fields, contents)
+        target = Target(target.shape, None, target.entry, others=target.others)
     storage, why = (held.placement.storage, held.placement.why) if held.placement else (None, "")
     if storage is None and held.placement:
         inside = fields.address is not None and 0 <= (contents.receiver or 0) - fields.address < kind.sizeof

@@ -76,7 +76,7 @@ def shape_of(entry: Entry) -> Shape:
 
 
 def shape_of_type(kind: gdb.Type) -> Shape:
-    if kind.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_FUNC):
+    if kind.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD):
         return Shape("function", "", None)
     is_member = kind.code in (gdb.TYPE_CODE_METHODPTR, gdb.TYPE_CODE_MEMBERPTR)
     return _shape_of_class(types.template_name(kind), is_member, None)
@@ -294,7 +294,7 @@ def _bound_values(bind: gdb.Value) -> list[gdb.Value]:
 def target_of(value: gdb.Value, entry: Entry | None, others: tuple[Entry, ...] = ()) -> Target:
     kind = types.bare(value.type)
     shape = shape_of(entry) if entry else shape_of_type(kind)
-    if kind.code == gdb.TYPE_CODE_FUNC:
+    if kind.code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD):
         return Target(shape, None, function=types.address_of(value))
     function = types.pointer_in(value) if kind.code == gdb.TYPE_CODE_PTR else None
     return Target(shape, types.address_of(value), entry, value, others, function)

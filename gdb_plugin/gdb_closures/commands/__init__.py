@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from importlib import import_module
+from keyword import iskeyword
 
 import gdb
 
@@ -23,9 +24,42 @@ Usage: closure explain [--json] [--values]
 Usage: closure annotate [FILE | --in-place]
 It writes a copy of the core, by default CORE.annotated. A live process needs FILE.""",
     ),
+    "show": (
+        gdb.COMPLETE_EXPRESSION,
+        """Show what a callable holds: its target, its storage, its captures and its raw fields.
+Usage: closure show [--json] EXPR
+EXPR is a function wrapper, a lambda, a bind, a coroutine handle or a Go func, or points to one.
+For a C coroutine built on `switch`: closure show FUNCTION, STATE""",
+    ),
+    "layout": (
+        gdb.COMPLETE_EXPRESSION,
+        """Show the bytes of a closure or a class: offsets, padding, bases and the vtable.
+Usage: closure layout [--json] EXPR-or-TYPE""",
+    ),
+    "bt": (
+        gdb.COMPLETE_NONE,
+        """Print the backtrace with call plumbing and recursion folded, under GDB's own frame numbers.
+Usage: closure bt [--json]
+`set closure fold-backtrace on` folds the plumbing in plain `bt` too.""",
+    ),
+    "step": (
+        gdb.COMPLETE_NONE,
+        """Run from the call of a function object to the first line of the code that it holds.
+Usage: closure step""",
+    ),
+    "break": (
+        gdb.COMPLETE_EXPRESSION,
+        """Set a breakpoint in the code that a callable holds.
+Usage: closure break EXPR""",
+    ),
+    "tailcalls": (
+        gdb.COMPLETE_SYMBOL,
+        """Say of each call in a function whether it stayed a call, became a jump or became a loop.
+Usage: closure tailcalls [--json] FUNCTION""",
+    ),
 }
 _FLAGS = ("--json", "--values", "--in-place")
-_installed = []
+_installed: list[object] = []
 
 
 class _Prefix(gdb.Command):
@@ -60,7 +94,35 @@ class _Command(gdb.Command):
 
         if self._name not in ("step", "walk"):
             self.dont_repeat()
-        run_command(lambda: import_module(f"{__name__}.{self._name}").run(argument))
+        module = self._name + "_" * iskeyword(self._name)
+        run_command(lambda: import_module(f"{__name__}.{module}").run(argument))
+
+
+class _SettingsPrefix(gdb.Command):
+    """Settings of closure-forensics."""
+
+    def __init__(self, verb: str) -> None:
+        super().__init__(f"{verb} closure", gdb.COMMAND_DATA, gdb.COMPLETE_NONE, prefix=True)
+
+
+class _FoldBacktrace(gdb.Parameter):
+    """When on, `bt` folds each run of library frames to one line and names lambdas by file and line."""
+
+    set_doc = "Set whether `bt` folds call plumbing."
+    show_doc = "Show whether `bt` folds call plumbing."
+
+    def __init__(self) -> None:
+        super().__init__("closure fold-backtrace", gdb.COMMAND_STACK, gdb.PARAM_BOOLEAN)
+        self.value = False
+
+    def get_set_string(self) -> str:
+        from .frame_filter import switch
+
+        switch(bool(self.value))
+        return ""
+
+    def get_show_string(self, value: str) -> str:
+        return f"Folding of call plumbing in `bt` is {value}."
 
 
 def _announce_account(event: gdb.ThreadEvent | None = None) -> None:
@@ -78,7 +140,7 @@ def _announce_account(event: gdb.ThreadEvent | None = None) -> None:
 def install() -> None:
     if _installed:
         return
-    _installed.append(_Prefix())
+    _installed.extend((_Prefix(), _SettingsPrefix("set"), _SettingsPrefix("show"), _FoldBacktrace()))
     for name, (completer, help_text) in _COMMANDS.items():
         _Command(name, completer, help_text)
     gdb.pretty_printers.append(printer_hook.Lookup())

@@ -6,9 +6,14 @@ from collections.abc import Iterator
 
 import gdb
 
-from ..callables.decode import Decoded, decode
+from ..callables import coroutine
+from ..callables.decode import Decoded, decode, is_wrapper
+from ..callables.shown import leads_back, summary
 from ..dwarf.file import DWARF_ERRORS
-from ..process import cache, session, types
+from ..names import mentions_wrapper
+from ..process import cache, session, types, values
+from ..process.cache import per_program
+from ..process.frames import is_available
 from ..render.style import inert
 
 Children = Iterator[tuple[str, object]]
@@ -18,6 +23,9 @@ _ERRORS = (*session.GDB_ERRORS, *DWARF_ERRORS)
 def view(value: gdb.Value) -> tuple[str | None, Children]:
     cache.follow_inferior()
     try:
+        if coroutine.is_handle(value.type):
+            found = coroutine.Coroutine(coroutine.frame_address(value) or 0)
+            return inert(found.summary), _variables(found)
         decoded = decode(value)
         if decoded is None:  # only a nameless struct after all
             return None, ((field.name or "", value[field]) for field in types.fields_of(value.type))
@@ -26,11 +34,11 @@ def view(value: gdb.Value) -> tuple[str | None, Children]:
         return "unreadable callable", iter(())
 
 
-def summary(decoded: Decoded) -> str:
-    if decoded.target:
-        return decoded.target.title
-    title = decoded.layout.title if decoded.layout else "callable"
-    return f"{decoded.state} {title}" + (f" ({decoded.why})" if decoded.state == "unknown" else "")
+def _variables(found: coroutine.Coroutine) -> Children:
+    for part in found.parts if coroutine.frames_wanted() else ():
+        with coroutine.without_frames():
+            child = values.formatted(part.value) if coroutine.holds_handle(part.value.type) else part.value
+        yield part.name, child
 
 
 def _children(decoded: Decoded) -> Children:
@@ -39,15 +47,35 @@ def _children(decoded: Decoded) -> Children:
         if target and target.callee and target.callee.value is not None and target.callee.parts:
             yield "callee", target.callee.value
         for part in target.parts if target else ():
-            # A reference to an object may lead back to this callable, and `print` would follow it for ever.
             kind = types.bare(part.value.type)
-            if kind.code in types.REFERENCES and _may_lead_back(types.bare(kind.target())):
-                yield f"&{part.name}", part.value.referenced_value().address
+            if not part.typed:
+                yield part.name, "<type not in the debug info>"
+            elif target and target.address is None and not is_available(part.value):
+                yield part.name, "<optimized out>"
+            elif kind.code == gdb.TYPE_CODE_STRUCT and (text := values.libcxx_string(part.value)):
+                yield part.name, text
+            elif part.by == "reference" and kind.code in types.REFERENCES and _may_lead_back(types.bare(kind.target())):
+                yield part.name, part.value.referenced_value().address  # or `print` would go round and round
+            elif kind.code == gdb.TYPE_CODE_STRUCT and is_wrapper(kind) and leads_back(part.value):
+                yield part.name, "<cyclic garbage>"
             else:
                 yield part.name, part.value
     except _ERRORS:
         yield "captures", "<unreadable>"
 
 
+@per_program
+def _verdicts() -> dict[str, bool]:
+    return {}
+
+
 def _may_lead_back(kind: gdb.Type) -> bool:
-    return kind.code in types.RECORDS and not types.template_name(kind).endswith("basic_string")
+    """Whether printing an object of this type can reach a callable."""
+    if kind.code not in types.RECORDS or kind.name is None:
+        return kind.code in types.RECORDS
+    if kind.name not in _verdicts():
+        inside = (kind, *(types.bare(path[-1].type) for _, path in types.nested_fields(kind) if path[-1].type))
+        _verdicts()[kind.name] = any(
+            item.code in types.REFERENCES or is_wrapper(item) or mentions_wrapper(item.name or "") for item in inside
+        )
+    return _verdicts()[kind.name]

@@ -6,12 +6,16 @@ import os
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
+from typing import TypeVar
 
 import gdb
 
+from ..codec import to_json
 from ..errors import DEBUG, UnusableInput, internal_error
 from ..process import cache
 from ..render.style import Style, colour_allowed, inert
+
+T = TypeVar("T")
 
 
 def run_command(command: Callable[[], None]) -> None:
@@ -41,7 +45,7 @@ def take_flags(argument: str, *known: str) -> tuple[set[str], str]:
 def only_flags(argument: str, *known: str) -> set[str]:
     flags, rest = take_flags(argument, *known)
     if rest:
-        raise UnusableInput(f"This command takes no `{rest}`.", f"The options are: {', '.join(known)}.")
+        raise UnusableInput(f"This command takes no `{rest}`.", f"The options are: {', '.join(known) or 'none'}.")
     return flags
 
 
@@ -49,6 +53,10 @@ def terminal_style() -> Style:
     colour = bool(gdb.parameter("style enabled")) and os.isatty(1) and colour_allowed()
     width = gdb.parameter("width")
     return Style(colour, width if isinstance(width, int) and width else None)
+
+
+def print_view(view: T, lines: Callable[[T, Style], list[str]], flags: set[str]) -> None:
+    gdb.write(to_json(view) if "--json" in flags else "\n".join(lines(view, terminal_style())) + "\n")
 
 
 def source_style() -> Style:

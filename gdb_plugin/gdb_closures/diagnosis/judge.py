@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from ..facts import Crash
 from ..model import SCHEMA, Report
 from . import (
+    coroutine,
     dangling_capture,
     dead_function_object,
     destroyed_while_running,
     empty_function,
     null_capture,
     self_capture,
+    stack_overflow,
     unloaded_code,
     unrelated,
 )
@@ -22,14 +24,17 @@ from .finding import Finding, sentence, the
 def _findings(crash: Crash) -> Iterator[Finding | None]:
     if crash.stop.kind == "none":
         return
+    yield stack_overflow.find(crash)
     if crash.use and crash.use.operation == "copy":
         yield self_capture.find(crash)
     # Outermost first, and a closure's own bytes before its captures: the first broken link explains the rest.
     for closure in reversed(crash.running):
+        yield coroutine.find(crash, closure)
         yield destroyed_while_running.find(crash, closure)
         yield dead_function_object.find_running(crash, closure)
         yield dangling_capture.find(crash, closure)
         yield null_capture.find(crash, closure)
+    yield coroutine.find_resume(crash)
     yield unloaded_code.find(crash)
     yield self_capture.find(crash)
     for closure in crash.running if crash.use and crash.use.wrapper and not crash.use.wrapper.place.dead else ():

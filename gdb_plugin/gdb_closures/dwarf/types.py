@@ -180,3 +180,12 @@ def argument_registers(function: Entry) -> int:
         return 6
     kinds = (parameter.bare_type for parameter in parameters_of(function))
     return returns_in_memory(function) + sum(2 if kind and 8 < (size_of(kind) or 16) <= 16 else 1 for kind in kinds)
+
+
+def is_optimised(function: Entry) -> bool:
+    """GCC records its options. Clang describes call sites only in optimised code."""
+    producer = function.unit.producer
+    if "clang" in producer:
+        return At.CALL_ALL_CALLS in function.attributes or At.GNU_ALL_CALL_SITES in function.attributes
+    levels = [option for option in producer.split() if option.startswith("-O")]
+    return levels[-1] != "-O0" if levels else " -g" not in producer

@@ -10,7 +10,8 @@ import gdb
 from .. import names
 from ..callables.decode import decode_wrapper, is_wrapper
 from ..diagnosis.judge import judge
-from ..errors import UnusableInput
+from ..dwarf.file import DWARF_ERRORS
+from ..errors import DEBUG, UnusableInput
 from ..facts import Closure, Crash, Making, WrapperUse
 from ..model import Excerpt, Report, StackLine, Value
 from ..process import cache, code, memory, session
@@ -18,6 +19,7 @@ from ..process.frames import physical_frames
 from ..process.stack import MAX_FRAMES, Stack
 from ..source import Source
 from . import gaps, making, oracle, stop
+from .coroutines import failed_resume
 from .fault import trace_fault
 from .locate import Running, running_closures
 from .running import running_facts
@@ -45,7 +47,19 @@ def read_crash() -> Crash:
     stack = Stack(physicals).with_tail_calls()
     stopped, message = stop.read_stop(stack, signal)
     crash = base_facts(stack, Crash(stopped, oracle.place_of), message)
-    return crash if stopped.kind == "none" else _with_closures(stack, crash)
+    if stopped.kind == "none":
+        return crash
+    try:
+        if stopped.kind == "memory" and stop.is_overflow(stack, stopped):
+            from .overflow import read_overflow
+
+            return crash._replace(overflow=read_overflow(stack))
+        return _with_closures(stack, crash)
+    except (*session.GDB_ERRORS, *DWARF_ERRORS) as error:
+        if DEBUG:
+            raise
+        gap = f"Part of the process or its debug info could not be read ({error}); it may be damaged."
+        return crash._replace(gaps=(*crash.gaps, gap), blind=True)
 
 
 def base_facts(stack: Stack, crash: Crash, message: str | None = None) -> Crash:
@@ -85,6 +99,7 @@ def _with_closures(stack: Stack, crash: Crash) -> Crash:
         guards=tuple(guards),
         use=use,
         making=made,
+        resume=failed_resume(stack, crash.stop, trail),
         values=(*dict.fromkeys(value for _, contents in read for value in contents), *crash.values),
     )
 

@@ -10,13 +10,13 @@ import gdb
 from ..callables.decode import Decoded, decode_wrapper, is_wrapper
 from ..callables.held import held_by_invoker
 from ..callables.layout import Layout, Placement, field_table
-from ..callables.target import BINDS, Part, shape_of
+from ..callables.target import BINDS, Part, Target, shape_of
 from ..dwarf.constants import CLASSES
 from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, lambda_source, qualified_name, returns_in_memory, size_of, subobjects
 from ..machine.trail import Touch, Use
-from ..process import code, types
-from ..process.frames import Frame
+from ..process import code, session, types
+from ..process.frames import Frame, is_available
 from ..process.stack import Stack
 from .captures import touching
 from .typing_of_code import Typing, is_clone
@@ -112,8 +112,30 @@ class Running:
         if held and held.entry is self.entry:
             yield held.address
 
-    def address(self, trail: Sequence[Touch]) -> int | None:
-        return next((address for address in self._addresses(trail) if address is not None), None)
+    def _value(self, address: int | None) -> gdb.Value | None:
+        if self.type is None:
+            return None
+        if address is not None:
+            return types.at(address, self.type)
+        try:  # a pointer that the compiler removed may still lead to the pieces
+            if self.own_pointer is not None and is_available(self.own_pointer):
+                return self.own_pointer.dereference()
+        except session.GDB_ERRORS:
+            pass
+        return types.absent(self.type)
+
+    def _best(self, part: Part) -> Part:
+        """GCC gives each capture a variable of its own, which may have survived where the closure has not."""
+        stand_in = self.frame.variable(part.name) if self.frame.closure and not is_available(part.value) else None
+        if stand_in is None or stand_in.value.type.sizeof != part.value.type.sizeof or stand_in.symbol.is_argument:
+            return part
+        return part._replace(value=stand_in.value)
+
+    def read_parts(self, trail: Sequence[Touch]) -> tuple[Target, list[Part]]:
+        address = next((address for address in self._addresses(trail) if address is not None), None)
+        target = Target(shape_of(self.entry), address, self.entry, self._value(address))
+        self.parts = list(map(self._best, target.parts))
+        return target, self.parts
 
     def touches(self, trail: Sequence[Touch], address: int | None, start: int, end: int) -> tuple[Touch, ...]:
         """Where `trail` touched these offsets of the closure."""

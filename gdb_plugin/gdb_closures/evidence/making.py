@@ -125,7 +125,7 @@ def _original(running: Running, name: str) -> tuple[Frame | None, gdb.Value, int
     """The variable that a capture is named after, if it is still there: its frame, its value and its line."""
     maker = maker_of(running.entry)
     if maker and not any(item.name == name for item in locals_of(maker)):
-        block = running.frame.blocks[-1] if running.frame.blocks else None
+        block = running.frame.blocks[-1].static_block if running.frame.blocks else None
         scopes = [scope.name for scope in maker.enclosing() if scope.name]
         for count in range(len(scopes) + 1) if block and name.isidentifier() else ():
             symbol = gdb.lookup_symbol("::".join([*reversed(scopes[count:]), name]), block)[0]

@@ -8,6 +8,7 @@ from typing import Literal
 import gdb
 
 from .. import names
+from ..callables.coroutine import is_coroutine
 from ..callables.decode import WRAPPER_CLASSES
 from ..callables.target import Part, Target, shape_of
 from ..dwarf.constants import At, Tag
@@ -48,27 +49,6 @@ def contents_of(target: Target, parts: Sequence[Part]) -> list[Value]:
     return [Value(f"{part.name} ({target.title})", values.formatted(part.value)) for part in parts]
 
 
-def _closure_value(running: Running, address: int | None) -> gdb.Value | None:
-    if running.type is None:
-        return None
-    if address is not None:
-        return types.at(address, running.type)
-    try:  # a pointer that the compiler removed may still lead to the pieces
-        if running.own_pointer is not None and is_available(running.own_pointer):
-            return running.own_pointer.dereference()
-    except session.GDB_ERRORS:
-        pass
-    return types.absent(running.type)
-
-
-def _best_value(frame: Frame, part: Part) -> Part:
-    """GCC gives each capture a variable of its own, which may have survived where the closure has not."""
-    stand_in = frame.variable(part.name) if frame.closure and not is_available(part.value) else None
-    if stand_in is None or stand_in.value.type.sizeof != part.value.type.sizeof or stand_in.symbol.is_argument:
-        return part
-    return part._replace(value=stand_in.value)
-
-
 def _arguments_above(running: Running) -> tuple[int, ...]:
     frames = running.stack.frames[: running.stack.frames.index(running.frame)]
     given = (item.value for frame in frames[-12:] for item in frame.variables if item.symbol.is_argument)
@@ -77,14 +57,14 @@ def _arguments_above(running: Running) -> tuple[int, ...]:
 
 def _takes_pointers(frame: Frame) -> bool:
     parameters = frame.entry.declaration.children(Tag.PARAMETER) if frame.entry and frame.closure else None
-    kinds = (item.bare_type for item in parameters or () if not item.number(At.ARTIFICIAL))
+    kinds = (item.bare_type for item in parameters or () if not item.number(At.ARTIFICIAL) and item.name != "frame_ptr")
     return parameters is None or any(kind is None or holds_pointer(kind) for kind in kinds)
 
 
 def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, list[Value]]:
     frame, entry, stack = running.frame, running.entry, running.stack
-    address = running.address(trail)
-    target = Target(shape_of(entry), address, entry, _closure_value(running, address))
+    target, parts = running.read_parts(trail)
+    address = target.address
     # What came in from a caller cannot lie in this call's own frames.
     outermost = frame.physical.frames[-1]
     handed_in = outermost is frame or (running.invoker is not None and outermost is running.invoker[0])
@@ -110,7 +90,6 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
         return running.touches(trail, address, start, end)
 
     noise = (place is not None and place.dead) or (evicted and storage == "inline")
-    parts = running.parts = [_best_value(frame, part) for part in target.parts]
     closure = closure_facts(target, CaptureReader(entry, touches_at, trail, older_than, not noise), parts)
     doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead)
     closure = closure._replace(
@@ -123,6 +102,7 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
         depth=running.depth,
         traceable=running.traceable,
         takes_pointers=_takes_pointers(frame),
+        is_coroutine=frame.entry is not None and frame.closure is not None and is_coroutine(frame.entry),
         arguments=_arguments_above(running),
         could_free_itself=_could_free_itself(running) if doubtful and not evicted else "maybe",
         variable="__closure" if frame.variable("__closure") else "this",

@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 
 import gdb
 
-from ..dwarf.constants import FUNCTIONS, Tag
+from ..dwarf.constants import Tag
 from ..lifetime.place import Place
 from ..process import code, threads, types, values
 from ..process.cache import per_stop
@@ -124,12 +124,9 @@ def _ended_variable(physical: Physical, address: int, expected: Expected) -> str
     scopes = [scope for scope in function.descendants(Tag.BLOCK, Tag.INLINED) if scope.ranges and not scope.covers(lookup)]
     holders = [scope for scope in scopes if scope.children(Tag.VARIABLE)]
     for scope in holders[:_MAX_SCOPES]:
-        block = code.block_at(code.start_of(scope))
-        while block and not (block.function and block.superblock and block.superblock.is_static):
-            for symbol in block:
-                value = frame.value_of(symbol) if symbol.is_variable and symbol.needs_frame else None
-                fit = value is not None and _fit(Variable(symbol.name, symbol, value), address, expected.type)[1]
-                if fit and fit.exact:
-                    return symbol.name
-            block = block.superblock if not block.function or scope.tag not in FUNCTIONS else None
+        for symbol in types.symbols_of(scope)[1]:
+            value = frame.value_of(symbol) if symbol.is_variable and symbol.needs_frame else None
+            fit = value is not None and _fit(Variable(symbol.name, symbol, value), address, expected.type)[1]
+            if fit and fit.exact:
+                return symbol.name
     return None

@@ -17,6 +17,7 @@ from . import exception
 from .sites import site_of
 
 FATAL = frozenset({signals.SIGSEGV, signals.SIGBUS, signals.SIGILL, signals.SIGFPE, signals.SIGABRT})
+_STACK_PROBE = 1 << 14
 _SI_KERNEL = 0x80  # a general protection fault, which has no address
 # In a ucontext_t: the trap number and the fault address.
 _TRAPNO, _CR2 = 200, 216
@@ -118,3 +119,14 @@ def _abort_reason(called: list[str], in_allocator: bool) -> str:
         "terminate": "std::terminate",
     }
     return next((reason for marker, reason in reasons.items() if any(marker in name for name in called)), "abort()")
+
+
+def is_overflow(stack: Stack, stop: Stop) -> bool:
+    """A fault at the stack pointer, which has left its mapping or is about to."""
+    sp, address = stack.physicals[0].sp, stop.address
+    if sp is None or sp < NULL_PAGES or (stop.wild and address is None):
+        return False
+    if address is None:  # a core that records no fault address
+        return not memory.is_mapped(sp - 256)
+    mapped = memory.is_mapped(sp)
+    return not memory.is_mapped(address) and (0 < sp - address < _STACK_PROBE if mapped else abs(sp - address) < 1 << 26)

@@ -110,6 +110,21 @@ def block_at(address: int) -> gdb.Block | None:
         return None
 
 
+def blocks_by_function(address: int) -> list[list[gdb.Block]]:
+    """The blocks at an address, innermost first, in one group for each function or inlined call.
+
+    GDB nests a GCC lambda's blocks inside its maker's, so the last groups may be of functions that are not running.
+    """
+    groups: list[list[gdb.Block]] = [[]]
+    block = block_at(address)
+    while block and not block.is_static and not block.is_global:
+        groups[-1].append(block)
+        if block.function:
+            groups.append([])
+        block = block.superblock
+    return groups[:-1]
+
+
 @per_program
 def debug_file_at(address: int) -> DebugFile | None:
     section = section_at(address)

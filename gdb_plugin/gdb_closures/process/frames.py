@@ -74,16 +74,8 @@ class Physical:
         if function is None:
             count = len(self.gdb_frames)  # with libc's debug symbols its inlined calls would show
             return [Frame(self, self.level + max(count - 1, 0), None, [], self.gdb_frame, False)]
-        groups: list[list[gdb.Block]] = [[]]
-        block = code.block_at(self.lookup)
-        while block and not block.is_static and not block.is_global:
-            groups[-1].append(block)
-            if block.function:
-                groups.append([])
-            block = block.superblock
         entries = scopes_at(function, self.lookup - code.bias_of(function))
-        # GDB nests a GCC lambda's blocks inside its maker's, so count from the inside.
-        blocks, visible = groups[:-1][: len(entries)][::-1], self.gdb_frames[::-1]
+        blocks, visible = code.blocks_by_function(self.lookup)[: len(entries)][::-1], self.gdb_frames[::-1]
         frames = [
             Frame(
                 self,

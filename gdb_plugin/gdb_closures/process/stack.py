@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from ..dwarf.entry import Entry
-from ..dwarf.types import is_library
+from ..dwarf.types import is_library, is_optimised
 from ..machine.instructions import CALLEE_SAVED, GENERAL_REGISTERS, Instruction
 from ..machine.trail import Activation, Tracer
 from . import code, disassembly, memory
@@ -83,7 +83,7 @@ class Stack:
 
     def _removed_between(self, callee: Physical, depth: int) -> list[Physical]:
         caller = self.physicals[depth]
-        if callee.is_signal_frame or _is_unoptimised(callee):
+        if callee.is_signal_frame or (callee.function and not is_optimised(callee.function)):
             return []
         target = self.call_target(depth)
         called = code.function_at(target) if target else None
@@ -97,12 +97,6 @@ class Stack:
             jumps = _only_library_jump_to(callee.function)
             callee.entered_directly = bool(jumps) or not caller.frames[0].name.endswith("operator()")
         return [Physical(jump.end, jump.address, caller.level, []) for jump in jumps]
-
-
-def _is_unoptimised(physical: Physical) -> bool:
-    """A function that starts by setting up a frame pointer and spilling its arguments."""
-    start = memory.read(code.start_of(physical.function), 16) if physical.function else None
-    return start is not None and b"\x55\x48\x89\xe5" in start[:8] and b"\x48\x89\x7d" in start
 
 
 def _only_library_jump_to(goal: Entry) -> list[Instruction]:

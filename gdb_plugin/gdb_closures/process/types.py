@@ -10,6 +10,7 @@ import gdb
 from .. import names
 from ..dwarf.constants import CLASSES, FUNCTIONS, INDIRECTIONS, QUALIFIERS, VARIABLES, At, Tag
 from ..dwarf.entry import Entry
+from ..dwarf.file import scopes_at
 from ..dwarf.types import members, offset_of, size_of
 from . import code, session
 from .cache import per_program
@@ -122,7 +123,7 @@ def type_of(entry: Entry) -> gdb.Type | None:
         return None if target is None else target.reference()
     for depth, variable in _witnesses(entry):
         if (kind := _type_of_variable(variable, depth)) is not None and (
-            entry.tag not in CLASSES or same_shape(kind, entry)
+            same_shape(kind, entry) if entry.tag in CLASSES else kind.sizeof == size_of(entry)
         ):
             return kind
     scopes = [entry, *entry.enclosing()]
@@ -148,26 +149,35 @@ def _witnesses(entry: Entry) -> Iterator[tuple[int, Entry]]:
                 yield depth, user
 
 
+def symbols_of(scope: Entry) -> tuple[gdb.Symbol | None, list[gdb.Symbol]]:
+    """GDB's symbols for the function that a block of code belongs to, and for the variables in scope at its start."""
+    start, owner = code.start_of(scope), scope
+    while owner.tag == Tag.BLOCK and owner.parent:
+        owner = owner.parent
+    function = code.function_at(start)
+    chain = scopes_at(function, start - code.bias_of(function))[::-1] if function else []
+    groups = dict(zip(chain, code.blocks_by_function(start), strict=False))
+    blocks = groups.get(owner, [])
+    return blocks[-1].function if blocks else None, [symbol for block in blocks for symbol in block]
+
+
 def _type_of_variable(variable: Entry, depth: int) -> gdb.Type | None:
     scope = variable if variable.tag in FUNCTIONS else variable.parent
     if scope and scope.tag == Tag.GNU_PARAMETER_PACK:
         scope = scope.parent
     if scope is None or scope.tag not in (*FUNCTIONS, Tag.BLOCK) or not scope.ranges:
         return None
-    block = code.block_at(code.start_of(scope))
-    wanted = variable.type and variable.type.peeled(QUALIFIERS + INDIRECTIONS)
-    while block and wanted and not block.is_static:
-        if variable.tag in FUNCTIONS:
-            kinds = [block.function.type.target()] if block.function and block.function.type else []
-        else:
-            kinds = [symbol.type for symbol in block if symbol.name == variable.name and symbol.type]
-        for kind in map(bare, kinds):
-            for _ in range(depth):
-                kind = bare(kind.target()) if kind.code in POINTERS else kind
-            if kind.sizeof == size_of(wanted) and (wanted.tag not in CLASSES or same_shape(kind, wanted)):
-                return kind
-        block = block.superblock
-    return None
+    function, symbols = symbols_of(scope)
+    if variable.tag in FUNCTIONS:
+        kinds = [function.type.target()] if function and function.type else []
+    else:
+        kinds = [symbol.type for symbol in symbols if symbol.name == variable.name and symbol.type]
+    if len(kinds) != 1:
+        return None
+    kind = bare(kinds[0])
+    for _ in range(depth):
+        kind = bare(kind.target()) if kind.code in POINTERS else kind
+    return kind
 
 
 def absent(kind: gdb.Type) -> gdb.Value:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 import gdb
 
 from ..mapping import NULL_PAGES
@@ -13,18 +15,30 @@ _MAX_ELEMENTS = 200
 _MAX_DEPTH = 4
 
 
+def libcxx_string(value: gdb.Value) -> str:
+    """A libc++ std::string in quotes, since GDB seldom has that library's printers; "" for anything else."""
+    is_string = (types.bare(value.type).name or "").startswith("std::__1::basic_string<char,")
+    address = types.address_of(value) if is_string and gdb.default_visualizer(value) is None else None
+    first = memory.number(address, 1) if address else None
+    if address is None or first is None:
+        return ""
+    start, size = (memory.number(address + 16), memory.number(address + 8)) if first & 1 else (address + 1, first >> 1)
+    data = memory.read(start or 0, min(size or 0, _MAX_ELEMENTS))
+    return "" if data is None else json.dumps(data.decode(errors="replace")) + "..." * ((size or 0) > len(data))
+
+
 def formatted(value: gdb.Value) -> str:
     """What `print` would show, on one line and within bounds."""
     try:
         if types.bare(value.type).code in types.REFERENCES:
             value = value.referenced_value()
-        return session.text(
+        return libcxx_string(value) or session.text(
             lambda: value.format_string(
                 max_elements=_MAX_ELEMENTS, max_depth=_MAX_DEPTH, pretty_structs=False, pretty_arrays=False
             )
         )
     except session.GDB_ERRORS:
-        return "<unreadable>"
+        return "<unreadable>" if (types.address_of(value) or 0) >= NULL_PAGES else "<optimized out>"
 
 
 def is_character(kind: gdb.Type) -> bool:
@@ -59,3 +73,13 @@ def scalar(value: gdb.Value) -> str:
         return value.format_string(raw=True) if kind.code in _SCALARS and not is_character(kind) else ""
     except session.GDB_ERRORS:
         return ""
+
+
+def number(value: gdb.Value) -> str:
+    """A number or a flag as text, through a reference too; "" for anything else."""
+    try:
+        if types.bare(value.type).code in types.REFERENCES:
+            value = value.referenced_value()
+    except session.GDB_ERRORS:
+        return ""
+    return scalar(value) if types.bare(value.type).code in _SCALARS else ""

@@ -1,0 +1,59 @@
+"""Where the code that a callable holds begins."""
+
+from __future__ import annotations
+
+import gdb
+
+from ..dwarf.constants import At, Tag
+from ..dwarf.entry import Entry
+from ..dwarf.file import instances
+from ..dwarf.types import call_operators, is_optimised, subobjects
+from ..process import code, memory, types
+from .decode import decode
+from .target import Target
+
+_MAX_COPIES = 32
+
+
+def _first_line(function: Entry) -> int:
+    start = code.start_of(function)
+    if function.tag == Tag.INLINED:
+        entry = function.own_number(At.ENTRY_PC)
+        return entry + code.bias_of(function) if entry and function.covers(entry) else start
+    if is_optimised(function):
+        return start
+    # Past the prologue, and past a stack protector's set-up, which has the opening line too.
+    address, opening = start, gdb.find_pc_line(start).line
+    lines = []
+    while function.covers(address - code.bias_of(function)) and (line := gdb.find_pc_line(address)).last:
+        lines.append((address, line.line))
+        address = line.last + 1
+    later = (address for address, line in lines[1:-1] if line > opening)
+    return next(later, lines[1][0] if len(lines) > 1 else start)
+
+
+def _virtual_override(member: Target, bind: Target | None) -> int | None:
+    """A pointer to a virtual member holds its vtable offset plus one; the bound object decides the rest."""
+    this = next((part for part in bind.parts if part.name == "this"), None) if bind else None
+    holder = types.pointer_in(this.value) if this and types.bare(this.value.type).code in types.POINTERS else None
+    if holder is None or member.address is None or member.function is None:
+        return None
+    table = memory.number(holder + (memory.number(member.address + 8) or 0))
+    return memory.number(table + member.function - 1) if table else None
+
+
+def body_addresses(target: Target, bind: Target | None = None, depth: int = 0) -> list[int]:
+    inner = decode(target.value) if target.kind == "functor" and target.value is not None and depth < 8 else None
+    if inner:
+        return body_addresses(inner.target, None, depth + 1) if inner.target else []
+    if target.callee:
+        return body_addresses(target.callee, target, depth + 1)
+    if target.function is not None:
+        address = target.function if code.is_code(target.function) else _virtual_override(target, bind)
+        function = code.function_at(address) if address else None
+        return [_first_line(function)] if function else [address] if address and code.is_code(address) else []
+    classes = [part for entry in (target.entry, *target.others) if entry for _, part in subobjects(entry)]
+    own = [entry for entry in (target.entry, *target.others) if entry and call_operators(entry)]
+    operators = (operator for entry in own or classes[1:2] for operator in call_operators(entry))
+    copies = (copy for operator in operators for copy in instances(operator))
+    return sorted(set(map(_first_line, copies)))[:_MAX_COPIES]

@@ -1,0 +1,49 @@
+"""Evaluates a user's expression to a callable, without running any of the program's code."""
+
+from __future__ import annotations
+
+import gdb
+
+from ..callables.decode import Decoded, decode
+from ..callables.target import target_of
+from ..errors import UnusableInput
+from ..process import types
+
+_CODE = (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
+_MEMBER_POINTERS = (gdb.TYPE_CODE_METHODPTR, gdb.TYPE_CODE_MEMBERPTR)
+
+
+def evaluate(expression: str, usage: str) -> gdb.Value:
+    """The object that an expression names, through any pointers and references."""
+    if not expression:
+        raise UnusableInput("An expression is missing.", f"Usage: {usage}")
+    with gdb.with_parameter("may-call-functions", False):
+        value = gdb.parse_and_eval(expression)
+    while (kind := types.bare(value.type)).code in types.POINTERS and types.bare(kind.target()).code != gdb.TYPE_CODE_VOID:
+        if kind.code == gdb.TYPE_CODE_PTR and types.bare(kind.target()).code in _CODE:
+            break
+        value = value.referenced_value()
+    return value
+
+
+def callable_in(value: gdb.Value, expression: str) -> Decoded:
+    if decoded := decode(value):
+        return decoded
+    kind = types.bare(value.type)
+    if kind.code == gdb.TYPE_CODE_PTR and types.bare(kind.target()).code in _CODE and not types.pointer_in(value):
+        return Decoded("empty", why="a null function pointer")
+    is_function = kind.code in _CODE or (kind.code == gdb.TYPE_CODE_PTR and types.bare(kind.target()).code in _CODE)
+    if is_function or kind.code in _MEMBER_POINTERS or (kind.code == gdb.TYPE_CODE_STRUCT and _is_functor(kind)):
+        return Decoded("holds", target_of(value, None))
+    raise UnusableInput(
+        f"`{expression}` is a {types.display_name(value.type)}, which is no callable of a known layout.",
+        "`closure layout` shows the bytes of any type.",
+    )
+
+
+def _is_functor(kind: gdb.Type) -> bool:
+    from ..callables.bare import class_entry
+    from ..dwarf.types import call_operators, is_library
+
+    entry = class_entry(kind)
+    return entry is not None and bool(call_operators(entry)) and not is_library(entry)

@@ -1,0 +1,48 @@
+"""`closure show`."""
+
+from __future__ import annotations
+
+import re
+
+from ..callables import coroutine, switch_coroutine
+from ..callables.shown import Unfolder
+from ..errors import UnusableInput
+from ..evidence import oracle
+from ..evidence.wrappers import cells_of
+from ..process import code, session, types
+from ..render.views import shown_lines
+from ..views import Shown
+from .expression import callable_in, evaluate
+from .shared import print_view, take_flags
+
+_USAGE = "closure show [--json] EXPR"
+
+
+def _read(expression: str) -> Shown:
+    first, comma, second = expression.partition(",")
+    if comma and re.fullmatch(r"\s*[\w:]+\s*", first):
+        function = code.function_at(types.address_of(evaluate(first, _USAGE)) or 0)
+        if function is None:
+            raise UnusableInput(f"`{first}` is not a function with debug info.", "Usage: closure show FUNCTION, STATE")
+        return switch_coroutine.show(function, evaluate(second.strip(), _USAGE))
+    value = evaluate(expression, _USAGE)
+    if coroutine.is_handle(value.type):
+        return Unfolder().show_coroutine(coroutine.Coroutine(coroutine.frame_address(value) or 0))
+    decoded = callable_in(value, expression)
+    return Unfolder().show(decoded)._replace(fields=cells_of(decoded))
+
+
+def _shown(expression: str) -> Shown:
+    shown = _read(expression)
+    if shown.storage in (None, "borrowed") and (shown.address or shown.code):
+        place = oracle.place_of(shown.address) if shown.address else None
+        region = place.region if place else "static" if shown.code else None
+        why = "; ".join(filter(None, (shown.why, f"it is {place.detail}" if place and place.dead else "")))
+        shown = shown._replace(storage=region if region in ("stack", "heap", "static") else None, why=why)
+    return shown
+
+
+def run(argument: str) -> None:
+    flags, expression = take_flags(argument, "--json")
+    with session.selection_kept():
+        print_view(_shown(expression), shown_lines, flags)

@@ -1,0 +1,105 @@
+"""`closure step`: run from a wrapper's call to the first line of the code that it holds."""
+
+from __future__ import annotations
+
+import gdb
+
+from ..callables.body import body_addresses
+from ..callables.decode import WRAPPER_CLASSES, decode
+from ..errors import UnusableInput
+from ..evidence.gaps import require_process
+from ..process import code, session, types
+from ..process.frames import Frame, physical_frames
+from .shared import only_flags
+
+_MAX_STEPS = 2000
+_MAX_DEPTH = 200
+
+
+def _frames_above(start: gdb.Frame) -> list[Frame] | None:
+    """The frames entered since `start`, innermost first; None once it has returned."""
+    found: list[Frame] = []
+    for physical in physical_frames():
+        for frame in physical.frames:
+            if frame.gdb_frame == start:
+                return found
+            found += [frame] * (frame.gdb_frame is not None)
+        if len(found) > _MAX_DEPTH:
+            break
+    return None
+
+
+def _is_call(frame: Frame) -> bool:
+    owner, _, method = frame.name.rpartition("::")
+    return frame.closure is not None or (method == "operator()" and (owner in WRAPPER_CLASSES or frame.is_plumbing))
+
+
+def _held_code(frame: Frame) -> list[int]:
+    this = frame.variable("this") if frame.is_plumbing else None
+    decoded = decode(this.value.dereference()) if this and types.pointer_in(this.value) else None
+    if decoded and decoded.state in ("empty", "garbage"):
+        raise UnusableInput(f"The function object is {decoded.state}, so there is nothing to step into.", "The program is stopped at its call.")
+    return body_addresses(decoded.target) if decoded and decoded.target else []
+
+
+class _Stepper:
+    def __init__(self) -> None:
+        self.interrupted = False
+
+    def _on_stop(self, event: gdb.StopEvent) -> None:
+        self.interrupted |= isinstance(event, gdb.BreakpointEvent | gdb.SignalEvent)
+
+    def resume(self, command: str) -> bool:
+        """False if something else stopped the program: one of the user's breakpoints, a signal or its end."""
+        gdb.events.stop.connect(self._on_stop)
+        try:
+            session.output_of(command)
+        finally:
+            gdb.events.stop.disconnect(self._on_stop)
+        return not self.interrupted and bool(gdb.selected_inferior().pid)
+
+    def run_to(self, addresses: list[int], caller: gdb.Frame) -> None:
+        """Stepping cannot get through a library without line numbers, as packaged_task's call has to."""
+        thread = gdb.selected_thread().global_num
+        before = set(gdb.breakpoints())
+        try:
+            for address in (*addresses, caller.pc()):
+                session.output_of(f"tbreak *{address:#x} thread {thread}")
+            self.resume("continue")
+        finally:
+            for breakpoint_ in set(gdb.breakpoints()) - before:
+                breakpoint_.delete()
+
+    def step_in(self) -> str | None:
+        """None once it has arrived, and otherwise why it has not."""
+        start = gdb.newest_frame()
+        if (inside := next(physical_frames()).frames[0]).is_plumbing and _is_call(inside) and (outer := start.older()):
+            start = outer
+        line = start.find_sal().line
+        for _ in range(_MAX_STEPS):
+            above = _frames_above(start)
+            if above is None or (not above and start.find_sal().line > line):
+                return "No function object was called on that line."
+            if above and _is_call(above[-1]):
+                if not above[0].is_plumbing:
+                    return None
+                if len(above) == 1 and not above[0].inlined and (addresses := _held_code(above[0])):
+                    self.run_to(addresses, start)
+                    return None
+            aside = above and (not _is_call(above[-1]) or code.is_runtime(above[0].physical.pc)) and not above[0].inlined
+            if not self.resume("finish" if aside else "step"):
+                return "Something else stopped the program first."
+        return f"It was not reached in {_MAX_STEPS} steps."
+
+
+def run(argument: str) -> None:
+    only_flags(argument)
+    require_process()
+    if session.is_core():
+        raise UnusableInput("A core cannot be stepped.", "Start the program with `run`, and stop it at the call.")
+    gdb.newest_frame().select()
+    with gdb.with_parameter("suppress-cli-notifications", True):
+        problem = _Stepper().step_in()
+    gdb.write(f"{problem}\n" if problem else "")
+    if gdb.selected_inferior().pid:
+        gdb.execute("frame")

@@ -1,0 +1,129 @@
+"""A stack overflow as facts: the cycle, its depth, who entered it, and what changed from turn to turn."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+
+from ..callables.decode import WRAPPER_CLASSES
+from ..callables.shown import nested
+from ..facts import Overflow, call_at
+from ..model import Recursion
+from ..process import memory, values
+from ..process.deep_stack import REPEATS, Descent, descend
+from ..process.frames import Frame, Physical
+from ..process.stack import Stack
+from . import tail_calls
+from .locate import running_closures
+from .running import running_facts
+from .sites import lambda_identity
+
+_SAMPLED_TURNS = 4
+
+Scalars = Callable[[Frame], dict[str, str]]
+
+
+def key_of(frame: Frame) -> Hashable:
+    return frame.entry.declaration if frame.entry else frame.name
+
+
+def frames_at(return_address: int) -> list[Frame]:
+    return Physical(return_address, return_address - 1, 0, []).frames
+
+
+def repeated(descent: Descent) -> Counter[Hashable]:
+    """How many frames each function of the recursion has."""
+    totals: Counter[Hashable] = Counter()
+    for address, count in descent.counts.items():
+        for frame in frames_at(address):
+            totals[key_of(frame)] += count
+    floor = max(REPEATS, max(totals.values(), default=0) // 1000)
+    return Counter({key: count for key, count in totals.items() if count >= floor})
+
+
+def cycle_frames(descent: Descent) -> list[Frame]:
+    """The user's frames in `bottom` that belong to the recursion, innermost first."""
+    totals = repeated(descent)
+    inside = [frame for physical in descent.bottom for frame in physical.frames if key_of(frame) in totals]
+    return [frame for frame in inside if not frame.is_plumbing] or inside
+
+
+def one_turn(frames: list[Frame]) -> list[Frame]:
+    """Each function of the cycle once, in the order of the calls."""
+    return list({key_of(frame): frame for frame in reversed(frames[: max(len(frames) - 1, 1)])}.values())
+
+
+def scalars_of(frame: Frame) -> dict[str, str]:
+    """A frame's arguments and captures that are numbers."""
+    pairs = [(item.name, item.value) for item in frame.variables if item.symbol.is_argument]
+    if frame.closure:
+        running = running_closures(Stack([frame.physical]))
+        mine = next((item for item in running if item.frame is frame), None)
+        pairs += [(part.name, part.value) for part in mine.read_parts(())[1]] if mine else []
+    shown = {name: values.number(value) for name, value in pairs}
+    return {name: text for name, text in shown.items() if text}
+
+
+def _changes(first: list[dict[str, str]], last: list[dict[str, str]]) -> tuple[str, ...]:
+    """`first` holds the earliest turns, `last` the latest, each in the order that they ran."""
+    found = []
+    for name in dict.fromkeys(name for turn in (*first, *last) for name in turn):
+        early, late = ([turn[name] for turn in turns if name in turn] for turns in (first, last))
+        if early and late and len({*early, *late}) == 1:
+            found.append(f"`{name}` is {early[0]} in every turn that was read (the first {len(early)} and the last {len(late)})")
+        elif early and late:
+            found.append(f"`{name}` goes from {', '.join(early)} … to {late[-1]}")
+    return tuple(found)
+
+
+def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
+    physicals = [physical for physical in stack.physicals if physical.gdb_frames]
+    seen = Counter(key_of(frame) for frame in stack.frames)
+    if len(physicals) < 2 * REPEATS:
+        return Overflow(None)
+    # Everything about the innermost turns is read now: the leap makes their frames invalid.
+    closures = {item.entry: item for item in reversed(running_closures(stack)) if seen[key_of(item.frame)] > 1}
+    facts = {entry: running_facts(item, ())[0] for entry, item in closures.items()}
+    callers = {
+        entry: next((part.name for part in item.parts if (inner := nested(part)) and inner.target and inner.target.entry in closures), None)
+        for entry, item in closures.items()
+    }
+    latest: dict[Hashable, list[dict[str, str]]] = {}
+    reasons: dict[Hashable, str] = {}
+    for frame in stack.frames:
+        if not frame.is_plumbing and not frame.physical.interrupted and len(latest.setdefault(key_of(frame), [])) < _SAMPLED_TURNS:
+            latest[key_of(frame)].insert(0, scalars(frame))
+            reasons[key_of(frame)] = reasons.get(key_of(frame)) or tail_calls.why_still_a_call(frame.physical)
+    top = stack.physicals[0].sp or 0
+    mapping = memory.mapping(physicals[-1].sp or 0)
+
+    with descend(physicals) as descent:
+        inside, totals = cycle_frames(descent), repeated(descent)
+        if not inside:
+            return Overflow(None)
+        turn = one_turn(inside)
+        guilty = [entry for entry, item in closures.items() if key_of(item.frame) in totals or item.frame.physical.removed]
+        anchor = next((frame for frame in reversed(inside) if frame.closure), inside[-1])
+        earliest = [scalars(frame) for frame in inside if key_of(frame) == key_of(anchor)][::-1][:_SAMPLED_TURNS]
+        frames = [frame for physical in descent.bottom for frame in physical.frames]
+        entry = next((frame for frame in frames[frames.index(inside[-1]) + 1 :] if not frame.is_plumbing), None)
+        depth = totals[key_of(anchor)]
+        recursion = Recursion(
+            depth,
+            call_at(entry.title, entry.source) if entry and descent.complete else None,
+            tuple(call_at(frame.title, frame.source) for frame in turn),
+            round(((anchor.physical.sp or top) - top) / max(depth - 1, 1)),
+            mapping.end - mapping.start if mapping else 0,
+        )
+        names = (frame.name.rpartition("::")[0] for address, count in descent.counts.items() if count >= REPEATS for frame in frames_at(address))
+        return Overflow(
+            recursion,
+            facts[guilty[0]] if len(guilty) == 1 else None,
+            callers[guilty[0]] if len(guilty) == 1 else None,
+            _changes(earliest, latest.get(key_of(anchor), [])),
+            reasons.get(key_of(anchor), ""),
+            entry.level if entry else None,
+            descent.complete,
+            bool(guilty) or any(frame.closure for frame in turn) or any(name in WRAPPER_CLASSES for name in names),
+            "+".join(sorted({lambda_identity(frame.closure) if frame.closure else frame.name for frame in turn})),
+        )

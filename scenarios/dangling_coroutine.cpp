@@ -1,0 +1,25 @@
+// A lambda coroutine is resumed after the std::function that held its closure is gone.
+// expect: dangling-coroutine-capture
+// lambda: job = [
+// flags: -std=c++20
+#include <cstdio>
+#include <functional>
+
+#include "task.h"
+
+std::function<Task()> job;
+
+int main(int argc, char**) {
+    long received = 0, chunk = 512 * argc, chunks = 2;
+    job = [chunk, &received, chunks]() -> Task {
+        co_await std::suspend_always{};
+        received += chunk * chunks;
+    };
+    Task task = job();
+#ifndef FIXED
+    job = nullptr;
+#endif
+    task.handle.resume();
+    task.handle.destroy();
+    std::printf("%ld bytes\n", received);
+}
