@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from .lifetime.place import Place
 from .machine.trail import Touch
 from .mapping import NULL_PAGES
-from .model import Call, Cell, Event, Recursion, StackLine, Value
+from .model import Call, Cell, Recursion, StackLine, Value
 from .source import Source
 
 StopKind = Literal["memory", "jump", "arithmetic", "exception", "abort", "other", "none"]
@@ -189,7 +189,6 @@ class Crash(NamedTuple):
     blind: bool = False  # a gap, or a lost frame, hides part of what was running
     unreadable: tuple[str, ...] = ()  # closures known only by their symbols
     values: tuple[Value, ...] = ()
-    events: tuple[Event, ...] = ()
 
 
 def call_at(function: str, source: Source | None) -> Call:

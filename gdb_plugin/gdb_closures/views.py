@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .model import Cell, Verdict
+from .model import Cell, Event, Verdict
 from .source import Source
 
 
@@ -98,3 +98,10 @@ class Scan(NamedTuple):
     closures: tuple[Census, ...]
     findings: tuple[Verdict, ...]
     notes: tuple[str, ...] = ()
+
+
+class Timeline(NamedTuple):
+    summary: str
+    findings: tuple[Verdict, ...]
+    events: tuple[Event, ...]
+    notes: tuple[str, ...]

@@ -1,10 +1,9 @@
-"""explain, annotate and run: each gets a report out of GDB and writes it."""
+"""explain and annotate: each gets a report out of GDB and writes it."""
 
 from __future__ import annotations
 
 import os
 import shutil
-import signal
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING, TextIO
@@ -127,44 +126,3 @@ def annotate(arguments: Namespace) -> int:
     return 0
 
 
-def run_program(options: Options, command: list[str], core: str | None, trace: list[str] | None = None) -> tuple[Report | None, int]:
-    from ..codec import restore
-    from ..elf import DamagedElf, Elf
-    from ..model import Report
-
-    program = shutil.which(command[0])
-    if program is None:
-        hint = f"Write ./{command[0]} for a program in this folder." if "/" not in command[0] else "Check the path and its permissions."
-        raise UnusableInput(f"{command[0]} was not found, or is not executable.", hint)
-    try:
-        is_go = ".go.buildinfo" in Elf(program).section_headers
-    except (DamagedElf, OSError):
-        raise UnusableInput(f"{command[0]} is not a compiled program.", "If it is a script, run the program that it starts.") from None
-    # GDB starts the program through $SHELL and adds to its environment; the program should notice neither.
-    restored = {name: os.environ.get(name) for name in ("SHELL", "LINES", "COLUMNS")}
-    changed = {"SHELL": "/bin/sh"} | ({"GOTRACEBACK": "crash"} if is_go else {})
-    with Debugger(options, [os.path.abspath(program), *command[1:]], changed) as debugger:
-        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program
-        try:
-            job = {"action": "run", "environment": restored, "core": core and os.path.abspath(core), "trace": trace}
-            result = debugger.ask(dict(job), None)
-        finally:
-            signal.signal(signal.SIGINT, previous)
-    return result["report"] and restore(Report, result["report"]), result["status"]
-
-
-def run(arguments: Namespace) -> int:
-    from ..corefile.destination import refuse_to_overwrite
-
-    command = arguments.command[arguments.command[:1] == ["--"] :]
-    if not command:
-        raise UnusableInput("There is no program to run.", "Usage: closure-forensics run -- PROGRAM [ARGS...]")
-    for output in filter(None, (arguments.output, arguments.core)):
-        refuse_to_overwrite(output, shutil.which(command[0]))
-        if not os.access(os.path.dirname(os.path.abspath(output)), os.W_OK):
-            raise UnusableInput(f"Cannot write {output}.", "Name a file in a folder that exists and is writable.")
-    options = options_of(arguments)._replace(sysroot=None, debug_dirs=())
-    report, status = run_program(options, command, arguments.core)
-    if report:
-        write_report(report, arguments, sys.stderr)
-    return status

@@ -41,6 +41,7 @@ class Debugger:
             raise UnusableInput(f"There is no GDB: `{options.gdb}` was not found.", "Install gdb 12 or later, or name one with --gdb.")
         self._temporary = tempfile.TemporaryDirectory(prefix="closure-forensics-")
         self.folder = self._temporary.name
+        self._descriptor = os.open(self.folder, os.O_RDONLY)
         self._links = 0
         self._program: tuple[str, int] | None = None
         self._greeted = False
@@ -56,7 +57,7 @@ class Debugger:
                     stdin=None if command else subprocess.DEVNULL,
                     stdout=None if command else log,
                     stderr=None if command else log,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[theirs.fileno(), self._descriptor],
                 )
             except OSError as error:
                 raise UnusableInput(f"Cannot start {executable}: {error.strerror}.", "Name a working GDB with --gdb.") from None
@@ -74,14 +75,14 @@ class Debugger:
             early.append(f"set debug-file-directory {':'.join(folders)}:/usr/lib/debug")
         if os.environ.get("DEBUGINFOD_URLS"):
             early.append("set debuginfod enabled on")
-        serve = f"python import gdb_closures.commands.worker as worker; worker.serve({descriptor})"
+        serve = f"python import gdb_closures.commands.worker as worker; worker.serve({descriptor}, {self._descriptor})"
         return [*(word for command in early for word in ("-iex", command)), "-ix", loader_path(), "-ex", serve]
 
     def _link(self, path: str) -> str:
-        """A name for `path`, in GDB's working directory, that is safe in a command."""
+        """A name for `path`, in a private folder, that is safe in a command."""
         self._links += 1
         os.symlink(os.path.abspath(path), os.path.join(self.folder, f"input-{self._links}"))
-        return f"/proc/self/cwd/input-{self._links}"
+        return f"/proc/self/fd/{self._descriptor}/input-{self._links}"
 
     def _answer(self, timeout: float | None) -> dict[str, Any]:
         self._socket.settimeout(timeout)
@@ -134,6 +135,7 @@ class Debugger:
         self._process.wait()
         self._answers.close()
         self._socket.close()
+        os.close(self._descriptor)
         self._temporary.cleanup()
 
     def __enter__(self) -> Debugger:

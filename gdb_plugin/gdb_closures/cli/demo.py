@@ -12,9 +12,10 @@ from ..errors import UnusableInput
 from ..render import render
 from ..render.style import columns, inert
 from ..scenarios import all_scenarios
-from .actions import options_of, run_program, style_for, write_output
+from .actions import options_of, style_for, write_output
 from .build import build_scenario
 from .debugger import loader_path
+from .run import run_program
 
 
 def demo(arguments: Namespace) -> int:
@@ -35,7 +36,7 @@ def demo(arguments: Namespace) -> int:
         raise UnusableInput(f"Cannot make {folder}: {error.strerror}.", "Name another folder.") from None
     print(f"{scenario.description}\nBuilding and running {scenario.path.name} in {inert(str(folder))}\n", file=sys.stderr)
     command, core = build_scenario(scenario, folder), str(folder.absolute() / "core")
-    report, status = run_program(options_of(arguments), command, core, [] if "trace" in scenario.headers else None)
+    status, report, _ = run_program(options_of(arguments), command, core, {} if "trace" in scenario.headers else None)
     if report is None:
         print(f"\nIt exited with status {status}: there is no crash to explain.", file=sys.stderr)
         return 0

@@ -54,9 +54,12 @@ def build_parser() -> ArgumentParser:
     annotate.add_argument("-o", "--output", metavar="FILE", help="the copy to write (default: CORE.annotated)")
     annotate.add_argument("--in-place", action="store_true", help="change the core itself")
 
-    run = command("run", "actions", "run a program, and explain its crash on standard error")
+    run = command("run", "run", "run a program, and explain its crash on standard error")
     _add_output_options(run, REPORT_FORMATS)
     run.add_argument("--core", "--keep-core", metavar="FILE", help="keep an annotated core of the crash")
+    run.add_argument("--trace", action="store_true", help="follow each std::function's life, to catch bugs that do not crash")
+    for name, what in (("file", "FILE"), ("function", "NAME"), ("variable", "NAME")):
+        run.add_argument(f"--{name}", metavar=what, help=f"trace only what this {name} does")
     run.add_argument("command", nargs=REMAINDER, metavar="-- PROGRAM [ARGS...]")
 
     demo = command("demo", "demo", "build an example, crash it, explain it and annotate its core")

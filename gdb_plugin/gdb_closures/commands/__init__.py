@@ -52,13 +52,33 @@ Usage: closure step""",
         """Set a breakpoint in the code that a callable holds.
 Usage: closure break EXPR""",
     ),
+    "trace": (
+        gdb.COMPLETE_SYMBOL,
+        """Record the constructions, copies, moves, calls and destructions of std::function objects in a live run.
+Usage: closure trace [--file FILE] [--function NAME] [--variable NAME] [--stop]
+       closure trace show [--json]
+       closure trace stop
+It reports a bug at the moment that it happens; --stop also stops the program there.""",
+    ),
+    "scan": (
+        gdb.COMPLETE_NONE,
+        """Count every function object in the process, and report those that are already broken.
+Usage: closure scan [--json] [FILE:LINE]
+With FILE:LINE it lists that lambda's objects, as $closure1, $closure2 and so on, for `closure show`.""",
+    ),
+    "walk": (
+        gdb.COMPLETE_NONE,
+        """Go through the account of `closure explain` step by step, selecting each step's frame.
+Usage: closure walk [N | next | back]
+Press Enter to repeat it for the next step.""",
+    ),
     "tailcalls": (
         gdb.COMPLETE_SYMBOL,
         """Say of each call in a function whether it stayed a call, became a jump or became a loop.
 Usage: closure tailcalls [--json] FUNCTION""",
     ),
 }
-_FLAGS = ("--json", "--values", "--in-place")
+_FLAGS = ("--json", "--values", "--in-place", "--file", "--function", "--variable", "--stop")
 _installed: list[object] = []
 
 

@@ -11,7 +11,6 @@ from ..corefile.account import write_account
 from ..corefile.core import Core
 from ..corefile.destination import destination_for
 from ..errors import UnusableInput
-from ..evidence.gaps import program_path
 from ..model import Report
 from ..process import cache, memory, session
 from ..render.style import inert
@@ -41,7 +40,7 @@ def run(argument: str) -> None:
     report, core = current_report(), memory.core()
     if core is None and (named is None or flags):
         raise UnusableInput("A live process has no core yet.", "Name the file to write: closure annotate FILE.")
-    destination = destination_for(core.path if core else "", program_path(), named, bool(flags))
+    destination = destination_for(core.path if core else "", session.program_path(), named, bool(flags))
     if core:
         write_account(core, report, destination)
         cache.per_stop.end()

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+import sys
+
 import gdb
 
 from ..evidence.crash import explain
-from ..evidence.gaps import program_path
 from ..model import Report
-from ..process import memory
+from ..process import memory, session
 from ..render import render
 from .shared import only_flags, source_style
 
 
 def current_report() -> Report:
-    """Worked out afresh if possible, and otherwise the account that the core stores."""
+    """Worked out afresh if possible, with what a trace saw; otherwise the account that the core stores."""
     core = memory.core()
-    if core and not program_path():
+    if core and not session.program_path():
         from ..corefile.account import read_account
 
         if stored := read_account(core):
             return stored
-    return explain()
+    if core or "gdb_closures.tracing.trace" not in sys.modules:
+        return explain()
+    from ..tracing.trace import current
+
+    pid = gdb.selected_inferior().pid
+    if current and not pid and current[0].findings:
+        return current[0].first_finding()
+    return current[0].amend(explain()) if current and current[0].pid == pid else explain()
 
 
 def run(argument: str) -> None:

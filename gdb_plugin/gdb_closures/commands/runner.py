@@ -9,9 +9,9 @@ from typing import Any
 import gdb
 
 from ..errors import UnusableInput
-from ..evidence.crash import explain
 from ..evidence.stop import FATAL, live_signal
 from ..process import session
+from .explain import current_report
 
 _DUMPS_CORE = FATAL | {signal.SIGTRAP, signal.SIGQUIT, signal.SIGSYS, signal.SIGXCPU, signal.SIGXFSZ}
 
@@ -35,6 +35,12 @@ def _prepare(environment: dict[str, str | None]) -> None:
 def run_program(job: dict[str, Any]) -> dict[str, object]:
     """The report, if there is one, and the program's exit status as a shell would give it."""
     _prepare(job["environment"])
+    trace = None
+    if job["trace"] is not None:
+        from ..tracing.sites import Filter
+        from ..tracing.trace import Trace
+
+        trace = Trace(Filter(**job["trace"]), False, lambda event: None, lambda report: None)
     try:
         session.output_of("run")
     except gdb.error as error:
@@ -46,8 +52,11 @@ def run_program(job: dict[str, Any]) -> dict[str, object]:
         session.output_of("signal SIGTRAP" if number == signal.SIGTRAP else "continue")
     if not gdb.selected_inferior().pid:
         killed, status = gdb.convenience_variable("_exitsignal"), gdb.convenience_variable("_exitcode")
-        return {"report": None, "status": 128 + int(killed) if killed is not None else int(status or 0)}
-    report = explain()
+        result: dict[str, object] = {"status": 128 + int(killed) if killed is not None else int(status or 0)}
+        if trace and trace.findings:
+            return {"report": trace.first_finding(), "status": 1}
+        return result | {"timeline": trace.timeline()} if trace else result
+    report = current_report()
     if job["core"]:
         from .annotate import dump_core
 

@@ -1,7 +1,6 @@
 """The launcher's other half: takes jobs inside a GDB that the launcher owns, and answers with JSON.
 
-GDB's working directory is a private folder in which the launcher has linked each input under a plain name,
-so no path of the user's is ever part of a command.
+The launcher links each input under a plain name in a private folder, so no path of the user's is part of a command.
 """
 
 from __future__ import annotations
@@ -59,8 +58,9 @@ def _perform(job: Job) -> object:
     return explain()
 
 
-def serve(descriptor: int) -> None:
-    os.set_inheritable(descriptor, False)
+def serve(descriptor: int, folder: int) -> None:
+    for ours in (descriptor, folder):
+        os.set_inheritable(ours, False)  # a program that GDB runs must not get them
     with open(descriptor, "rb", closefd=False) as jobs, open(descriptor, "wb", closefd=False) as answers:
         answers.write(b"{}\n")
         answers.flush()

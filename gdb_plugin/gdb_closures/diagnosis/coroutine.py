@@ -16,6 +16,8 @@ def _evidence(crash: Crash, closure: Closure) -> tuple[Confidence, str] | None:
             return ("proven" if place.certain and closure.touches else "likely"), f"Its closure is {place.detail}."
         if place.region == "stack" and place.life == "unknown":  # a temporary, which no variable describes
             return ("likely" if crash.stop.wild else "possible"), f"Its closure is {place.detail}."
+    if place and place.dead and closure.captures and crash.stop.wild:  # the value may have passed through the frame
+        return "possible", f"Its closure is {place.detail}."
     if closure.address is None and closure.captures and not closure.takes_pointers:
         read = (touch.base for touch in reversed(crash.trail) if touch.use is not Use.OPERAND and touch.base)
         if dead := next((item for item in map(crash.place, read) if item.dead), None):

@@ -74,7 +74,7 @@ def _without_capture(found: Finding, closure: Closure, detail: str) -> Finding:
     )
 
 
-def _fix(closure: Closure, capture: Capture, pointer: Pointer) -> str:
+def fix_for(capture: Capture, pointer: Pointer) -> str:
     name = f"`{capture.name}`"
     if capture.name == "this":
         keep = "capture `*this` by value" if pointer.place.region == "stack" else "capture a weak_ptr or shared_ptr to it"
@@ -119,7 +119,7 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
         Verdict(kind, confidence, summary, closure.source, capture.name),
         steps,
         closure.identity,
-        _fix(closure, capture, pointer),
+        fix_for(capture, pointer),
         (*closure_checks(closure), f"x/4gx {pointer.address:#x}", *["print $sp"] * on_stack),
         (*closure_blocks(closure, capture, "target"), target_block(pointer)),
     )

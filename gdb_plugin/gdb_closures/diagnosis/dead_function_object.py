@@ -19,7 +19,7 @@ from .finding import (
 from .ties import yields_garbage
 
 _VERBS = {"call": "called", "copy": "copied", "destroy": "destroyed or assigned"}
-_FIX = "keep the function object alive as long as anything points to it, or store a copy instead of a pointer."
+FIX = "keep the function object alive as long as anything points to it, or store a copy instead of a pointer."
 
 
 def find_running(crash: Crash, closure: Closure) -> Finding | None:
@@ -67,7 +67,7 @@ def _dead_closure(crash: Crash, closure: Closure, fact: str, address: int | None
         Verdict("dead-function-object", confidence, sentence(f"{the(closure)} was called after it had been destroyed."), closure.source),
         steps,
         closure.identity,
-        fix if borrowed else _FIX,
+        fix if borrowed else FIX,
         closure_checks(closure) + ((f"x/4gx {address:#x}",) if address else ()),
         closure_blocks(closure),
     )
@@ -102,7 +102,7 @@ def find(crash: Crash) -> Finding | None:
         Verdict("dead-function-object", confidence, sentence(f"{wrapper.label} was {verb} {past}."), wrapper.holds_source),
         steps,
         site_identity(crash),
-        _FIX,
+        FIX,
         (f"frame {use.frame}", f"x/{wrapper.size // 8}gx {wrapper.address:#x}"),
         (wrapper_block(wrapper),),
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..facts import Capture, Closure, Crash, Pointer, Wrapper
 from ..lifetime.place import Place
-from ..model import Block, BlockState, Cell, Step, Verdict
+from ..model import Block, BlockState, Cell, Event, Step, Verdict
 
 
 class Finding(NamedTuple):
@@ -17,6 +17,7 @@ class Finding(NamedTuple):
     checks: tuple[str, ...] = ()
     memory: tuple[Block, ...] = ()
     notes: tuple[str, ...] = ()
+    events: tuple[Event, ...] = ()
 
 
 def sentence(text: str) -> str:

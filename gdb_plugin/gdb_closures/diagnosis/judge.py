@@ -74,6 +74,5 @@ def judge(crash: Crash) -> Report:
         stack=crash.stack,
         values=crash.values,
         recursion=crash.overflow.recursion if crash.overflow else None,
-        events=crash.events,
         thread=crash.thread,
     )

@@ -20,14 +20,9 @@ def require_process() -> None:
         raise UnusableInput("The program is running.", "Stop it first, with `interrupt`.")
 
 
-def program_path() -> str:
-    space = gdb.current_progspace()
-    return session.text(lambda: space.filename) if space else ""
-
-
 def require_matching_program() -> None:
     """GDB accepts a rebuilt binary without a word, and every line and type would then be wrong."""
-    core, path = memory.core(), program_path()
+    core, path = memory.core(), session.program_path()
     if core and not path:
         raise UnusableInput("GDB has the core but not its program.", "Load it with `file PROGRAM`.")
     if core and os.path.isfile(path):

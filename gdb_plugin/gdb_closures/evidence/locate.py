@@ -146,6 +146,21 @@ class Running:
         offsets = ((touch, self._offset(touch)) for touch in inner if touch not in concrete)
         return (*concrete, *(touch for touch, found in offsets if found and start <= found[0] < end))
 
+    def uses_itself_later(self) -> bool:
+        """Whether any instruction after the call in progress can reach into the closure."""
+        activation = self.stack.activation(self.depth)
+        if activation is None:
+            return True
+        flow = activation.flow
+        for address in flow.reachable_from(activation.instruction.end):
+            instruction, state = flow.at(address), flow.state_at(address)
+            if instruction and state:
+                given = flow.machine.arguments(state)[:2] if instruction.is_call else []
+                used = (*flow.addresses_used(state, instruction), *given)
+                if any(self._offset(Touch(Use.READ, self.depth, value, None, None, True, 0, True)) for value in used):
+                    return True
+        return False
+
     @cached_property
     def wrapper(self) -> tuple[gdb.Value, Decoded] | None:
         if self.invoker is None:

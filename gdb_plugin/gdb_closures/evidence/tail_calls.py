@@ -92,7 +92,7 @@ def fates(function: Entry) -> TailCalls:
             found.append(CallFate(item.address, source, _callee_name(item), "call", _reason(function, flow, item)))
         elif item in exits:
             found.append(CallFate(item.address, source, _callee_name(item), "jump", "a tail call: the callee takes over the frame"))
-        elif item.is_jump and item.target is not None and item.target <= item.address and flow.reaches(item.target, item.address):
+        elif item.is_jump and item.target is not None and item.target <= item.address and item.address in flow.reachable_from(item.target):
             written = "a loop in the source, or recursion that became one" if is_optimised(function) else "written so"
             found.append(CallFate(item.address, source, f"(back to {code.source_at(item.target) or 'the top'})", "loop", written))
     grows = _comes_back(function)

@@ -136,14 +136,14 @@ class Flow:
                 if state is None or not self.is_switch(state, instruction):
                     yield instruction
 
-    def reaches(self, start: int, goal: int) -> bool:
+    def reachable_from(self, start: int) -> set[int]:
         seen, pending = set(), [start]
         while pending:
             address = pending.pop()
             if address not in seen and (instruction := self.at(address)):
                 seen.add(address)
                 pending += self.successors(instruction)
-        return goal in seen
+        return seen
 
     def calls_before(self, address: int) -> list[Instruction]:
         """The calls that may have run and returned on the way to `address`."""

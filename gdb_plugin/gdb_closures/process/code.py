@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import gdb
 
@@ -78,9 +80,8 @@ def is_runtime(address: int) -> bool:
     return is_runtime_library(library_at(address))
 
 
-@per_program
-def _biases() -> dict[DebugFile, int]:
-    return {}
+# Set anew whenever a file is looked up, so that entries which outlive the caches, as a trace's do, keep theirs.
+_biases: WeakKeyDictionary[DebugFile, int] = WeakKeyDictionary()
 
 
 @per_program
@@ -125,6 +126,10 @@ def blocks_by_function(address: int) -> list[list[gdb.Block]]:
     return groups[:-1]
 
 
+def _path_of(objfile: gdb.Objfile) -> str:
+    return session.text(lambda: objfile.filename)
+
+
 @per_program
 def debug_file_at(address: int) -> DebugFile | None:
     section = section_at(address)
@@ -133,20 +138,36 @@ def debug_file_at(address: int) -> DebugFile | None:
         block = block.superblock
     if not section or not block or not block.function:
         return None
-    objfile = block.function.symtab.objfile
     try:
-        file = debug_file(session.text(lambda: objfile.filename))
-        _biases()[file] = section[0] - file.elf.section_headers[section[2]].addr
+        file = debug_file(_path_of(block.function.symtab.objfile))
+        _biases[file] = section[0] - file.elf.section_headers[section[2]].addr
     except DWARF_ERRORS:
         return None
     return file
+
+
+def debug_files() -> Iterator[DebugFile]:
+    """Those of the program and of each library that has debug info, but for the runtime."""
+    starts = {os.path.realpath(path or session.program_path()): start for path, start in session.text_addresses().items()}
+    for objfile in gdb.objfiles():
+        path, owner = _path_of(objfile), _path_of(objfile.owner or objfile)
+        start = starts.get(os.path.realpath(owner))
+        if start is None or is_runtime_library(owner):
+            continue
+        try:
+            file = debug_file(path)
+            if file.section("info").size:
+                _biases[file] = start - file.elf.section_headers[".text"].addr
+                yield file
+        except DWARF_ERRORS:
+            continue
 
 
 @per_program
 def functions_at(address: int) -> list[Entry]:
     file = debug_file_at(address)
     try:
-        return file.functions_at(address - _biases()[file]) if file else []
+        return file.functions_at(address - _biases[file]) if file else []
     except DWARF_ERRORS:
         return []
 
@@ -157,7 +178,7 @@ def function_at(address: int) -> Entry | None:
 
 def bias_of(entry: Entry) -> int:
     """How far the loader moved the file that `entry` describes."""
-    return _biases().get((entry.unit.skeleton or entry.unit).file, 0)
+    return _biases.get((entry.unit.skeleton or entry.unit).file, 0)
 
 
 def ranges_of(entry: Entry) -> list[tuple[int, int]]:

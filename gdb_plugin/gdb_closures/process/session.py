@@ -35,6 +35,11 @@ def core_path() -> str | None:
     return found[1] if found else None
 
 
+def program_path() -> str:
+    space = gdb.current_progspace()
+    return text(lambda: space.filename) if space else ""
+
+
 def _files() -> str:
     return output_of("info files")
 
@@ -43,6 +48,12 @@ def sections() -> list[tuple[int, int, str]]:
     """The start, end and name of each section of the program and its libraries."""
     rows = re.findall(r"^\s+0x([0-9a-f]+) - 0x([0-9a-f]+) is (\.\S+)", _files(), re.MULTILINE)
     return sorted((int(start, 16), int(end, 16), name) for start, end, name in rows)
+
+
+def text_addresses() -> dict[str, int]:
+    """Where each library's .text starts, by its path; the program's own is under ""."""
+    rows = re.findall(r"^\s+0x([0-9a-f]+) - 0x[0-9a-f]+ is \.text(?: in (.*))?$", _files(), re.MULTILINE)
+    return {path: int(start, 16) for start, path in rows}
 
 
 def is_x86() -> bool:

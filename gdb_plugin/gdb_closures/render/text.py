@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterable
 
-from ..model import Block, Cell, Report, Step
+from ..model import Block, Cell, Event, Report, Step
 from .style import Style, columns, inert
 
 STORED = "This is the account stored in the core; it was not worked out afresh."
@@ -20,6 +21,14 @@ def cell_value(cell: Cell) -> str:
 def cell_lines(cells: tuple[Cell, ...], indent: str) -> list[str]:
     rows = [(f"+{cell.offset}", inert(cell.name), inert(cell_value(cell)), inert(cell.meaning)) for cell in cells]
     return columns(list(rows), indent)
+
+
+def event_lines(events: Iterable[Event]) -> list[str]:
+    """In fixed columns, because a live trace prints them one at a time."""
+    return [
+        inert(f"{event.number:>5}  thread {event.thread}  {event.source or ''!s:<20}  {event.action:<14} {event.object}  {event.detail}").rstrip()
+        for event in events
+    ]
 
 
 def _tagged(lines: list[str], tag: str, look: str, style: Style) -> list[str]:
@@ -58,4 +67,5 @@ def as_text(report: Report, style: Style) -> str:
     closing += [("Note", note) for note in (*report.notes, *[STORED] * report.stored)]
     closing += [("Value", f"{value.name} = {value.value}") for value in report.values]
     lines += [f"{style.paint(label + ':', 'bold')} {style.prose(text)}" for label, text in closing if text]
+    lines += ["", "Traced:", *event_lines(report.events)] if report.events else []
     return "\n".join(lines).rstrip() + "\n"

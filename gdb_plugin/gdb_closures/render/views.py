@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..views import BacktraceLine, ByteMap, Scan, Shown, TailCalls
+from ..views import BacktraceLine, ByteMap, Scan, Shown, TailCalls, Timeline
 from .style import Style, columns, inert
-from .text import cell_lines
+from .text import cell_lines, event_lines
 
 _STORAGE = {"inline": "inline", "heap": "on the heap", "stack": "on the stack", "static": "in static data"}
 
@@ -68,3 +68,7 @@ def scan_lines(scan: Scan, style: Style) -> list[str]:
     for finding in scan.findings:
         lines.append(f"{style.paint(f'{finding.kind}, {finding.confidence}', 'red')}: {style.prose(finding.summary)}")
     return lines + ["No stored closure is broken."] * (not scan.findings) + [f"Note: {inert(note)}" for note in scan.notes]
+
+
+def timeline_lines(timeline: Timeline, style: Style) -> list[str]:
+    return [*event_lines(timeline.events), timeline.summary, *(f"Note: {inert(note)}" for note in timeline.notes)]
