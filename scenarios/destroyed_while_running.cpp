@@ -27,7 +27,7 @@ int main() {
     Tally tally;
     Request request;
     int expected = 200;
-    request.on_reply = [&request, &tally, expected](int status) {
+    request.on_reply = [&tally, &request, expected](int status) {
         request.finish();
         tally.replies += status == expected;
     };

@@ -23,7 +23,8 @@ class Site(NamedTuple):
     identity: str  # names the line across rebuilds
 
     def __str__(self) -> str:
-        return f"{self.function} ({self.source})" if self.source else self.function
+        is_new = self.source and not self.function.endswith(str(self.source))
+        return f"{self.function} ({self.source})" if is_new else self.function
 
 
 class Stop(NamedTuple):
@@ -107,12 +108,14 @@ class Closure(NamedTuple):
     evicted: bool = False  # that wrapper no longer holds it
     touches: tuple[Touch, ...] = ()  # where the fault depends on its own bytes
     arguments: tuple[int, ...] = ()  # pointers that the frames above it were given
+    receivers: tuple[int, ...] = ()  # those of them that are a `this`
+    has_freed: bool = False  # it has called free or delete, by itself or in a frame above it
     depth: int = 0  # of its activation
     traceable: bool = False  # any read of its bytes shows in a trail
     takes_pointers: bool = True  # whether any of its parameters can point anywhere
     could_free_itself: Literal["no", "maybe", "yes"] = "maybe"
     is_coroutine: bool = False
-    variable: str = "__closure"  # what GDB calls it in its frame
+    variable: str | None = None  # what GDB calls it in its frame, if it can print it
 
 
 class WrapperUse(NamedTuple):
@@ -167,9 +170,11 @@ class Resume(NamedTuple):
 class Panic(NamedTuple):
     """Why a Go program died."""
 
-    kind: Literal["nil-map", "nil-pointer", "nil-func", "other"]
-    goroutine: int
-    func_name: str | None = None
+    kind: str  # nil-map, nil-pointer, nil-func or other
+    goroutine: int | None
+    closure: Closure | None = None  # out of which the nil was read
+    capture: Capture | None = None
+    inlined: bool = False  # a closure near the panic has no block of its own
 
 
 class Crash(NamedTuple):

@@ -13,12 +13,14 @@ _STRING = re.compile(r"std::basic_(string(?:_view)?)<char, std::char_traits<char
 _DEFAULT_ARGUMENT = re.compile(r", std::(?:allocator|default_delete|less|hash|equal_to)<")
 _NO_RETURN = re.compile(
     r"__throw_|__assert_fail|_Unwind_Resume|__stack_chk_fail|__cxa_(?:re)?throw|__clang_call_terminate"
-    r"|throw_exception|__libcpp_verbose_abort|__glibcxx_assert_fail|runtime\.(?:go)?panic|runtime\.throw"
+    r"|throw_exception|__libcpp_verbose_abort|__glibcxx_assert_fail|runtime\.(?:go)?panic|runtime\.(?:throw|morestack)"
     r"|^(?:abort|_?exit|_ZSt9terminatev|std::terminate\(\))(?:@|$)"
 )
 _FREES = re.compile(r"^(?:free|realloc|_Zd[la]Pv\w*|operator delete.*?)(?:@|$)")
 _ALLOCATES = re.compile(r"^(?:malloc|_Zn[wa]m\w*|operator new.*?)(?:@|$)")
-_HEAP_CALL = re.compile(r"^(?:__libc_|__GI___libc_|_int_)?(?:malloc|free|cfree|realloc|calloc)\b|^operator (?:new|delete)")
+_HEAP_CALL = re.compile(
+    r"^(?:__libc_|__GI___libc_|_int_)?(?:malloc|free|cfree|realloc|calloc)\b|^operator (?:new|delete)"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -85,6 +87,11 @@ def is_library_symbol(symbol: str) -> bool:
 
 def never_returns(symbol: str) -> bool:
     return bool(_NO_RETURN.search(symbol))
+
+
+def keeps_registers(symbol: str) -> bool:
+    """Go's write barrier and its copying helpers are called from the middle of an expression."""
+    return "gcWriteBarrier" in symbol or "runtime.duff" in symbol
 
 
 def frees_memory(symbol: str) -> bool:

@@ -16,6 +16,10 @@ class ShownCapture(NamedTuple):
     type: str
     value: str
     callable: Shown | None = None
+    # For Go: where the variable lives, and the size of its heap slot.
+    address: int | None = None
+    storage: str | None = None
+    allocated: int | None = None
 
 
 class Shown(NamedTuple):
@@ -37,6 +41,7 @@ class Shown(NamedTuple):
     fields: tuple[Cell, ...] = ()
     waits_at: Source | None = None  # for a coroutine
     done: bool | None = None
+    allocated: int | None = None
 
 
 class Field(NamedTuple):
@@ -105,3 +110,20 @@ class Timeline(NamedTuple):
     findings: tuple[Verdict, ...]
     events: tuple[Event, ...]
     notes: tuple[str, ...]
+
+
+class Bucket(NamedTuple):
+    signature: str
+    verdict: Verdict
+    cores: tuple[str, ...]
+    site: Source | None  # the user's line at which the program stopped
+
+
+class Unusable(NamedTuple):
+    path: str
+    error: str
+
+
+class Triage(NamedTuple):
+    buckets: tuple[Bucket, ...]
+    unusable: tuple[Unusable, ...]

@@ -34,6 +34,7 @@ LAYOUTS = (
         ("QualTRef",),
         _place_invocable,
         "state_",
+        16,
     ),
     Layout(
         "absl::FunctionRef",

@@ -60,7 +60,7 @@ class _Walker:
             inner = field.type
             if inner is None:
                 continue
-            is_virtual = field.is_base_class and (field.bitpos is None or field.bitpos < 0)
+            is_virtual = types.is_virtual_base(field)
             offset = self._virtual_offset(inner) if is_virtual else start + (field.bitpos or 0) // 8
             spelled = types.display_name(inner)
             if offset is None or (is_virtual and any(base.type == spelled for base in self.bases)):
@@ -105,7 +105,9 @@ def _vtable(kind: gdb.Type, value: gdb.Value | None) -> tuple[VtableEntry, ...] 
     address = None if value is None else types.address_of(value)
     vptr = memory.number(address) if address else None
     symbol = code.symbol_at(vptr - 1) if vptr else None
-    start = vptr - 1 - symbol.offset if vptr and symbol and "vtable for" in symbol.name else _symbol_address("vtable", kind)
+    start = (
+        vptr - 1 - symbol.offset if vptr and symbol and "vtable for" in symbol.name else _symbol_address("vtable", kind)
+    )
     if start is None:
         return None
     words = list(_words_of_symbol(start))

@@ -64,7 +64,9 @@ class Coroutine:
     def __init__(self, address: int) -> None:
         self.address = address
         resume, destroy = memory.number(address), memory.number(address + 8)
-        self.is_valid = bool(destroy and code.is_function_start(destroy) and (not resume or code.is_function_start(resume)))
+        self.is_valid = bool(
+            destroy and code.is_function_start(destroy) and (not resume or code.is_function_start(resume))
+        )
         self.done = self.is_valid and not resume
         found = (code.function_at(pointer) for pointer in (resume, destroy) if pointer and self.is_valid)
         self._functions = list(filter(None, found))
@@ -112,23 +114,33 @@ class Coroutine:
         state = memory.number(self.address + offset, field.type.sizeof) or 0
         # Clang runs up to the first suspension in the original function, which shares the resume function's name.
         linkage = (self._functions[0].text(At.LINKAGE_NAME) or "").removesuffix(".resume")
-        family = [item for item in self._functions[0].unit.functions if linkage and item.text(At.LINKAGE_NAME) == linkage]
+        family = [
+            item for item in self._functions[0].unit.functions if linkage and item.text(At.LINKAGE_NAME) == linkage
+        ]
         return line_that_stored({*self._functions[:1], *family, *instances(self._functions[0])}, offset, state)
 
     @cached_property
     def parts(self) -> list[Part]:
         """The promise, the closure, and the parameters and locals that live in the frame."""
-        declared = {item.name for function in self._functions for item in locals_of(function) if not item.number(At.ARTIFICIAL)}
+        declared = {
+            item.name for function in self._functions for item in locals_of(function) if not item.number(At.ARTIFICIAL)
+        }
         parts = []
         for field in types.fields_of(self.frame.type) if self.frame is not None else ():
             name = _SCOPE_SUFFIX.sub("", field.name or "")
             name = "promise" if name in _PROMISES else "closure" if name == "__closure" else name
             is_users = name in declared and not re.fullmatch(r"_Coro\w+|[IF]s|Aw\d+|T\d+", name)
-            if field.type is not None and self.frame is not None and (is_users or name in ("promise", "closure", "this")):
+            if (
+                field.type is not None
+                and self.frame is not None
+                and (is_users or name in ("promise", "closure", "this"))
+            ):
                 is_reference = types.bare(field.type).code in types.REFERENCES
                 size = 8 if is_reference else field.type.sizeof
                 offset = (field.bitpos or 0) // 8
-                parts.append(Part(name, "reference" if is_reference else "value", offset, size, self.frame[field], None))
+                parts.append(
+                    Part(name, "reference" if is_reference else "value", offset, size, self.frame[field], None)
+                )
         return parts
 
     @property
@@ -142,7 +154,9 @@ class Coroutine:
         """The coroutine that waits for this one, and so on, where each promise holds one handle."""
         current, seen = self, {self.address}
         while len(seen) < _MAX_CHAIN and (promise := current.promise) is not None:
-            fields = (path for _, path in types.nested_fields(promise.type) if path[-1].type and is_handle(path[-1].type))
+            fields = (
+                path for _, path in types.nested_fields(promise.type) if path[-1].type and is_handle(path[-1].type)
+            )
             addresses = (frame_address(types.follow(promise, path)) for path in fields if not path[-1].is_base_class)
             others = [Coroutine(address) for address in dict.fromkeys(addresses) if address and address not in seen]
             others = [other for other in others if other.is_valid and other._functions]

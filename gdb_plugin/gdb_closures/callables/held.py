@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import gdb
+
 from .. import names
-from ..dwarf.constants import At
+from ..dwarf.constants import CLASSES, At
 from ..dwarf.entry import Entry
 from ..dwarf.types import qualified_name, template_argument
-from ..process import code, memory
+from ..dwarf.unit import Unit
+from ..process import code, memory, types
 from ..process.cache import per_program
 from . import abseil, boost, libcxx, libstdcxx
 from .layout import Layout, Placement
@@ -76,3 +79,23 @@ def _type_in_symbol(invoker: int) -> str:
     arguments = names.template_arguments(symbol.name) if symbol else [""]
     lambdas = (argument for argument in arguments if names.mentions_lambda(argument))
     return next(lambdas, arguments[-1] if symbol and "_Function_handler" in symbol.name else arguments[0])
+
+
+def signature_of(template: Entry) -> str:
+    """The signature in the name of a std::function, or of the class of one of its invokers."""
+    return names.template_arguments(template.name)[-1 if template.name.startswith("__func<") else 0].replace(" ", "")
+
+
+def std_functions_in(unit: Unit) -> list[Entry]:
+    named = unit.select(CLASSES, having=(At.NAME,), lacking=At.DECLARATION)
+    return [entry for entry in named if entry.name.startswith("function<") and qualified_name(entry) == "std::function"]
+
+
+def wrapper_type_of(invoker: int) -> gdb.Type | None:
+    """The std::function type that an invoker was made for."""
+    function = code.function_at(invoker)
+    owner = function.declaration.parent if function else None
+    fitting = (
+        (item for item in std_functions_in(owner.unit) if signature_of(item) == signature_of(owner)) if owner else ()
+    )
+    return next(map(types.type_of, fitting), None)

@@ -79,6 +79,7 @@ LAYOUTS = (
         ("_Functor",),
         _place_function,
         "_M_functor",
+        16,
     ),
     Layout(
         "std::move_only_function",
@@ -89,6 +90,7 @@ LAYOUTS = (
         ("_Tp",),
         _place_move_only,
         "_M_storage",
+        24,
     ),
     Layout(
         "std::function_ref",

@@ -46,7 +46,12 @@ class Unfolder:
             storage=decoded.storage,
             size=target.size,
             address=target.address,
-            candidates=tuple(filter(None, (shape_of(entry).source for entry in (target.entry, *target.others) if entry and target.others))),
+            candidates=tuple(
+                filter(
+                    None,
+                    (shape_of(entry).source for entry in (target.entry, *target.others) if entry and target.others),
+                )
+            ),
         )
         if target.function and (section := code.section_at(target.function)):
             shown = shown._replace(code=f"{target.function:#x} in {section[2]}")
@@ -63,7 +68,9 @@ class Unfolder:
 
     def show_coroutine(self, coroutine: Coroutine) -> Shown:
         if not coroutine.is_valid:
-            return Shown("garbage" if coroutine.address else "empty", coroutine.summary, address=coroutine.address or None)
+            return Shown(
+                "garbage" if coroutine.address else "empty", coroutine.summary, address=coroutine.address or None
+            )
         missing = ""
         if coroutine.frame is None:
             missing = "the compiler kept no type for its frame, so its variables and its line are unknown"
@@ -93,8 +100,12 @@ class Unfolder:
 
     def _capture(self, part: Part, path: tuple[object, ...]) -> ShownCapture:
         inner = nested(part)
-        value = summary(inner) if inner else values.formatted(part.value) if part.typed else "<type not in the debug info>"
-        kind = "lambda" if inner and inner.layout is None and not types.pointee(part.value.type).name else part.type_name
+        value = (
+            summary(inner) if inner else values.formatted(part.value) if part.typed else "<type not in the debug info>"
+        )
+        kind = (
+            "lambda" if inner and inner.layout is None and not types.pointee(part.value.type).name else part.type_name
+        )
         return ShownCapture(part.name, part.by, part.offset, part.size, kind, value, inner and self.show(inner, path))
 
 

@@ -24,7 +24,9 @@ def show(function: Entry, state: gdb.Value) -> Shown:
         places = {start: state}
     stores = [(place, constant) for _, place, constant in constant_stores(function) if place in places and constant]
     if not stores:
-        raise UnusableInput(f"{name} never stores a state there.", "Give the function, then its state variable or context.")
+        raise UnusableInput(
+            f"{name} never stores a state there.", "Give the function, then its state variable or context."
+        )
     # Counters are set once; the state gets a value of its own at each yield.
     place = max(sorted(places), key=lambda candidate: len({constant for at, constant in stores if at == candidate}))
     current = int(places[place])
@@ -34,7 +36,11 @@ def show(function: Entry, state: gdb.Value) -> Shown:
     elif all(store != (place, current) for store in stores):
         where, why = "in no state that it stores", f"its state is {current}"
     else:
-        where, why = (f"suspended at {line}", "") if line else (f"suspended in state {current}", "optimised code keeps no sound line")
+        where, why = (
+            (f"suspended at {line}", "")
+            if line
+            else (f"suspended in state {current}", "optimised code keeps no sound line")
+        )
     source = function.source
     return Shown(
         "garbage" if "no state" in where else "holds",
@@ -47,7 +53,9 @@ def show(function: Entry, state: gdb.Value) -> Shown:
         size=state.type.sizeof if fields else None,
         address=start or None,
         captures=tuple(
-            ShownCapture(label, "value", offset, value.type.sizeof, types.display_name(value.type), values.formatted(value))
+            ShownCapture(
+                label, "value", offset, value.type.sizeof, types.display_name(value.type), values.formatted(value)
+            )
             for label, offset, value in saved
         ),
         waits_at=line,

@@ -30,8 +30,16 @@ from ..source import Source
 By = Literal["value", "reference"]
 TargetKind = Literal["lambda", "function", "member", "bind", "functor"]
 
-BINDS: tuple[str, ...] = ("std::_Bind", "std::_Bind_result", "std::_Bind_front", "std::_Binder", "std::__bind", "std::__bind_r")
-BINDS += ("std::__bind_front_t", "boost::_bi::bind_t")
+BINDS: tuple[str, ...] = (
+    "std::_Bind",
+    "std::_Bind_result",
+    "std::_Bind_front",
+    "std::_Binder",
+    "std::__bind",
+    "std::__bind_r",
+)
+BINDS += ("std::__bind_front_t", "boost::_bi::bind_t", "std::thread::_Invoker")
+_BIND_TITLES = {"boost": "boost::bind", "thread": "std::thread", "front": "std::bind_front", "": "std::bind"}
 _MEMBER_WRAPPERS = re.compile(r"std::_Mem_fn|std::__mem_fn|boost::_mfi::\w+")
 _TUPLE_ELEMENT = re.compile(r"std::(?:_Head_base|(?:__1::)?__tuple_leaf)<(\d+)")
 
@@ -86,7 +94,7 @@ def _shape_of_class(name: str, is_member: bool, source: Source | None) -> Shape:
     if is_member or _MEMBER_WRAPPERS.fullmatch(name):
         return Shape("member", "", None)
     if name in BINDS:
-        return Shape("bind", "boost::bind" if "boost" in name else "std::bind" + "_front" * ("front" in name), None)
+        return Shape("bind", next(title for marker, title in _BIND_TITLES.items() if marker in name), None)
     return Shape("functor", name or "unnamed class", source)
 
 
@@ -142,7 +150,7 @@ class Target:
         value = self.value if self.kind == "bind" else None
         if value is None:
             return None
-        inner = types.member(value, "_M_f", "_M_fd", "__f_", "f_")
+        inner = _bound_function(value)
         inner = _bound_values(value)[0] if inner is None else inner
         return target_of(inner, self._lambda_at(inner))
 
@@ -200,7 +208,9 @@ class Target:
 
     def _unsure_of_parts(self) -> bool:
         """Folded candidates may name or type the same bytes differently."""
-        layouts = ([(item.name, item.bare_type) for item in members(entry)] for entry in (self.entry, *self.others) if entry)
+        layouts = (
+            [(item.name, item.bare_type) for item in members(entry)] for entry in (self.entry, *self.others) if entry
+        )
         return bool(self.others) and len(set(map(tuple, layouts))) > 1
 
     def _declared_parts(self, entry: Entry) -> list[Part]:
@@ -219,7 +229,7 @@ class Target:
 
     def _bound_parts(self, value: gdb.Value) -> list[Part]:
         arguments = _bound_values(value)
-        if types.member(value, "_M_f", "_M_fd", "__f_", "f_") is None:
+        if _bound_function(value) is None:
             arguments = arguments[1:]
         labels = self.callee.parameter_names() if self.callee else []
         parts = []
@@ -255,7 +265,7 @@ def _plan(entry: Entry | None, kind: gdb.Type) -> list[_PartPlan]:
     entries = {member.name: member.type for member in members(entry)} if entry else {}
     plan: list[_PartPlan] = []
     for field in types.fields_of(kind):
-        if field.type is None or field.artificial and (field.name or "").startswith("_vptr"):
+        if field.type is None or (field.artificial and (field.name or "").startswith("_vptr")):
             continue
         name, code_ = field.name or "", types.bare(field.type).code
         inner = entries.get(name)
@@ -273,9 +283,17 @@ def _source_name(owner: Entry | None, field: str, is_pointer: bool) -> str:
     return "*this" if name == "this" and not is_pointer else name
 
 
+def _bound_function(bind: gdb.Value) -> gdb.Value | None:
+    """None where it is the first element of the tuple of arguments."""
+    for _, path in types.nested_fields(bind.type):
+        if path[-1].name in ("_M_f", "_M_fd", "__f_", "f_") and all(step.is_base_class for step in path[:-1]):
+            return types.follow(bind, path)
+    return None
+
+
 def _bound_values(bind: gdb.Value) -> list[gdb.Value]:
     """The elements of a bind's tuple of arguments, in order."""
-    holder = types.member(bind, "_M_bound_args", "__bound_args_", "l_")
+    holder = types.member(bind, "_M_bound_args", "__bound_args_", "l_", "_M_t")
     found: dict[int, gdb.Value] = {}
     for _, path in types.nested_fields(holder.type) if holder is not None else ():
         field = path[-1]

@@ -1,4 +1,4 @@
-"""explain and annotate: each gets a report out of GDB and writes it."""
+"""explain, annotate and scan: each opens one core, asks GDB, and writes the answer."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from ..errors import UnusableInput
 from .debugger import Debugger, Options
 
 if TYPE_CHECKING:
+    from ..corefile.core import Core
     from ..model import Report
     from ..render.style import Style
     from .inputs import Inputs
@@ -27,19 +28,25 @@ def options_of(arguments: Namespace, values: bool | None = None) -> Options:
     return Options(arguments.gdb, arguments.sysroot, tuple(arguments.debug_dir), arguments.timeout, wanted)
 
 
+def stored_report(core: Core, otherwise: UnusableInput | None = None) -> Report:
+    from ..corefile.account import read_account
+    from .inputs import missing_program
+
+    if stored := read_account(core):
+        return stored
+    raise otherwise or missing_program(core)
+
+
 def report_for(inputs: Inputs, debugger: Debugger | UnusableInput) -> Report:
     """Worked out afresh where the program is at hand, and otherwise the stored account."""
     from ..codec import restore
     from ..model import Report
 
-    if inputs.program and isinstance(debugger, Debugger):
-        return restore(Report, debugger.examine("explain", inputs.program, inputs.core.path))
-    from ..corefile.account import read_account
-    from .inputs import missing_program
-
-    if stored := read_account(inputs.core):
-        return stored
-    raise debugger if inputs.program and isinstance(debugger, UnusableInput) else missing_program(inputs.core)
+    if inputs.program is None:
+        return stored_report(inputs.core)
+    if isinstance(debugger, UnusableInput):
+        return stored_report(inputs.core, debugger)
+    return restore(Report, debugger.examine("explain", inputs.program, inputs.core.path))
 
 
 def style_for(stream: TextIO) -> Style:
@@ -60,7 +67,9 @@ def write_output(text: str, path: str | None, stream: TextIO) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     except OSError as error:
-        raise UnusableInput(f"Cannot write {path or 'the output'}: {error.strerror}.", "Name another file with -o.") from None
+        raise UnusableInput(
+            f"Cannot write {path or 'the output'}: {error.strerror}.", "Name another file with -o."
+        ) from None
 
 
 def write_report(report: Report, arguments: Namespace, stream: TextIO) -> None:
@@ -126,3 +135,23 @@ def annotate(arguments: Namespace) -> int:
     return 0
 
 
+def scan(arguments: Namespace) -> int:
+    with Case(options_of(arguments, values=True), arguments.files) as case:
+        from ..codec import restore, to_json
+        from ..corefile.destination import refuse_to_overwrite
+        from ..render.style import PLAIN
+        from ..render.views import scan_lines
+        from ..views import Scan
+        from .inputs import missing_program
+        from .progress import progress_bar
+
+        core, program = case.inputs.core, case.inputs.program
+        refuse_to_overwrite(arguments.output or "", *arguments.files, program)
+        if program is None or isinstance(case.debugger, UnusableInput):
+            raise case.debugger if isinstance(case.debugger, UnusableInput) else missing_program(core)
+        with progress_bar("Scanning memory") as case.debugger.on_progress:
+            result = restore(Scan, case.debugger.examine("scan", program, core.path, exact_frames=False))
+    style = PLAIN if arguments.output else style_for(sys.stdout)
+    text = to_json(result) if arguments.format == "json" else "\n".join(scan_lines(result, style)) + "\n"
+    write_output(text, arguments.output, sys.stdout)
+    return int(bool(result.findings))

@@ -44,10 +44,15 @@ def unpack(path: str, module: str, destination: str) -> None:
             if not data:
                 break
             if not output.tell() and not data.startswith(MAGIC):
-                raise UnusableInput(f"{path} is compressed, but what it holds is not a core or a program.", "If it is an archive, unpack it first.")
+                raise UnusableInput(
+                    f"{path} is compressed, but what it holds is not a core or a program.",
+                    "If it is an archive, unpack it first.",
+                )
             room -= 0 if data == _ZEROS else len(data)
             if room < 0 or output.tell() > MAX_UNPACKED_BYTES:
-                raise UnusableInput(f"{path} is too large to unpack here.", "Set TMPDIR to a folder with more room; the limit is 1 TiB.")
+                raise UnusableInput(
+                    f"{path} is too large to unpack here.", "Set TMPDIR to a folder with more room; the limit is 1 TiB."
+                )
             if data == _ZEROS:
                 output.seek(_CHUNK, os.SEEK_CUR)
             else:

@@ -8,7 +8,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import UnusableInput
@@ -19,7 +19,9 @@ _LOG = "gdb.log"
 
 
 def loader_path() -> str:
-    return os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))), "closure_forensics.py")
+    return os.path.join(
+        os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))), "closure_forensics.py"
+    )
 
 
 class Options(NamedTuple):
@@ -33,18 +35,23 @@ class Options(NamedTuple):
 class Debugger:
     """One GDB process. It can open core after core, and keeps a program's symbols while they are of that program."""
 
-    def __init__(self, options: Options, command: Sequence[str] = (), environment: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, options: Options, command: Sequence[str] = (), environment: dict[str, str] | None = None
+    ) -> None:
         """With `command`, GDB is set up to run it, and shares our standard streams with it."""
         self.options = options
         executable = shutil.which(options.gdb)
         if executable is None:
-            raise UnusableInput(f"There is no GDB: `{options.gdb}` was not found.", "Install gdb 12 or later, or name one with --gdb.")
+            raise UnusableInput(
+                f"There is no GDB: `{options.gdb}` was not found.", "Install gdb 12 or later, or name one with --gdb."
+            )
         self._temporary = tempfile.TemporaryDirectory(prefix="closure-forensics-")
         self.folder = self._temporary.name
         self._descriptor = os.open(self.folder, os.O_RDONLY)
         self._links = 0
         self._program: tuple[str, int] | None = None
         self._greeted = False
+        self.on_progress: Callable[[float], None] = lambda fraction: None
         self._socket, theirs = socket.socketpair()
         self._answers = self._socket.makefile("rb")
         with theirs, open(os.path.join(self.folder, _LOG), "wb") as log:
@@ -60,14 +67,25 @@ class Debugger:
                     pass_fds=[theirs.fileno(), self._descriptor],
                 )
             except OSError as error:
-                raise UnusableInput(f"Cannot start {executable}: {error.strerror}.", "Name a working GDB with --gdb.") from None
+                raise UnusableInput(
+                    f"Cannot start {executable}: {error.strerror}.", "Name a working GDB with --gdb."
+                ) from None
 
     def _startup(self, running: bool, descriptor: int) -> list[str]:
-        early = ["set confirm off", "set width unlimited", "set print thread-events off", "set print inferior-events off"]
+        early = [
+            "set confirm off",
+            "set width unlimited",
+            "set print thread-events off",
+            "set print inferior-events off",
+        ]
         if running:  # GDB's own output must stay out of the program's
             early += ["set logging file /dev/null", "set logging redirect on", "set logging enabled on"]
         else:
-            early += ["set auto-solib-add off", "set auto-load libthread-db off", "set libthread-db-search-path /nonexistent"]
+            early += [
+                "set auto-solib-add off",
+                "set auto-load libthread-db off",
+                "set libthread-db-search-path /nonexistent",
+            ]
             early.append(f"set auto-load python-scripts {'on' if self.options.values else 'off'}")
         if self.options.sysroot:
             early.append(f"set sysroot {self._link(self.options.sysroot)}")
@@ -90,7 +108,9 @@ class Debugger:
             line = self._answers.readline()
         except TimeoutError:
             self._process.kill()
-            raise UnusableInput(f"GDB gave no answer in {timeout:g} seconds.", "Allow it more with --timeout.") from None
+            raise UnusableInput(
+                f"GDB gave no answer in {timeout:g} seconds.", "Allow it more with --timeout."
+            ) from None
         except ConnectionError:
             line = b""
         if line:
@@ -100,7 +120,10 @@ class Debugger:
         with open(os.path.join(self.folder, _LOG), errors="replace") as log:
             said = log.read()[-300:].strip().rpartition("\n")[2]
         if self._greeted:
-            raise UnusableInput(f"GDB died (status {status}) on this input. {said}".strip(), "The core may be damaged; try a newer GDB with --gdb.")
+            raise UnusableInput(
+                f"GDB died (status {status}) on this input. {said}".strip(),
+                "The core may be damaged; try a newer GDB with --gdb.",
+            )
         raise UnusableInput(
             f"`{self.options.gdb}` could not load the plugin: it has no Python, or is too old.{f' It said: {said}' * bool(said)}",
             "Use GDB 12 or later, built with Python 3.10 or later (on Debian gdb, not gdb-minimal).",
@@ -111,18 +134,22 @@ class Debugger:
             self._answer(min(_START_TIMEOUT, timeout or _START_TIMEOUT))
             self._greeted = True
         self._socket.sendall(json.dumps(job).encode() + b"\n")
-        answer = self._answer(timeout)
+        while "progress" in (answer := self._answer(timeout)):
+            self.on_progress(answer["progress"])
         if "error" in answer:
             raise UnusableInput(*answer["error"])
         return answer["result"]
 
-    def examine(self, action: str, program: str, core: str) -> Any:
+    def examine(self, action: str, program: str, core: str, exact_frames: bool = True) -> Any:
         setup, version = [], (os.path.realpath(program), os.stat(program).st_mtime_ns)
         if version != self._program:
             # Libraries that were moved along with their program are found beside it.
             setup += [f"set solib-search-path {self._link(os.path.dirname(version[0]))}", f"file {self._link(program)}"]
         self._program = None
-        result = self.ask({"action": action, "setup": setup, "core": self._link(core)}, self.options.timeout)
+        result = self.ask(
+            {"action": action, "setup": setup, "core": self._link(core), "exact_frames": exact_frames},
+            self.options.timeout,
+        )
         self._program = version
         return result
 

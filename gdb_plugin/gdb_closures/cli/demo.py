@@ -26,7 +26,9 @@ def demo(arguments: Namespace) -> int:
         return 0
     scenario = scenarios.get(arguments.scenario.replace("_", "-"))
     if scenario is None:
-        raise UnusableInput(f"There is no scenario called {arguments.scenario}.", "`closure-forensics demo --list` lists them.")
+        raise UnusableInput(
+            f"There is no scenario called {arguments.scenario}.", "`closure-forensics demo --list` lists them."
+        )
     folder = Path(arguments.dir or tempfile.mkdtemp(prefix="closure-demo-"))
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -34,7 +36,9 @@ def demo(arguments: Namespace) -> int:
             raise UnusableInput(f"{folder} is not empty.", "Name a new folder.")
     except OSError as error:
         raise UnusableInput(f"Cannot make {folder}: {error.strerror}.", "Name another folder.") from None
-    print(f"{scenario.description}\nBuilding and running {scenario.path.name} in {inert(str(folder))}\n", file=sys.stderr)
+    print(
+        f"{scenario.description}\nBuilding and running {scenario.path.name} in {inert(str(folder))}\n", file=sys.stderr
+    )
     command, core = build_scenario(scenario, folder), str(folder.absolute() / "core")
     status, report, _ = run_program(options_of(arguments), command, core, {} if "trace" in scenario.headers else None)
     if report is None:

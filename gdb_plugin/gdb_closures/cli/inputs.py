@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ..corefile.core import Core
@@ -28,11 +28,15 @@ def _readable(path: str, scratch: str) -> str:
         mode = os.stat(path).st_mode
         if not stat.S_ISREG(mode):
             what = "a directory" if stat.S_ISDIR(mode) else "a pipe or a device"
-            raise UnusableInput(f"{path} is {what}, not a core file.", "Name a file; for a folder of cores, use `triage`.")
+            raise UnusableInput(
+                f"{path} is {what}, not a core file.", "Name a file; for a folder of cores, use `triage`."
+            )
         with open(path, "rb") as file:
             start = file.read(8)
         if not start:
-            raise UnusableInput(f"{path} is empty.", "If it should be a core, run `ulimit -c unlimited` and crash again.")
+            raise UnusableInput(
+                f"{path} is empty.", "If it should be a core, run `ulimit -c unlimited` and crash again."
+            )
         if module := compression_of(start):
             destination = os.path.join(scratch, f"unpacked-{len(os.listdir(scratch))}")
             unpack(path, module, destination)
@@ -40,9 +44,13 @@ def _readable(path: str, scratch: str) -> str:
     except FileNotFoundError:
         raise UnusableInput(f"{path} does not exist: no such file.", "Check the path.") from None
     except OSError as error:
-        raise UnusableInput(f"Cannot read {path}: {error.strerror}.", "Check its permissions and the free disk space.") from None
+        raise UnusableInput(
+            f"Cannot read {path}: {error.strerror}.", "Check its permissions and the free disk space."
+        ) from None
     if not start.startswith(MAGIC):
-        raise UnusableInput(f"{path} is not a core file, nor a program.", "Give the program that crashed and the core that it left.")
+        raise UnusableInput(
+            f"{path} is not a core file, nor a program.", "Give the program that crashed and the core that it left."
+        )
     return path
 
 
@@ -51,7 +59,7 @@ def _is_core(path: str) -> bool:
         return int.from_bytes(file.read(18)[16:], "little") == ET_CORE
 
 
-def open_inputs(paths: Sequence[str], scratch: str, sysroot: str | None = None) -> Inputs:
+def open_inputs(paths: Sequence[str], scratch: str, sysroot: str | None = None, search: bool = True) -> Inputs:
     readable = [(path, _readable(path, scratch)) for path in paths]
     cores = [item for item in readable if _is_core(item[1])]
     if not cores:
@@ -65,9 +73,11 @@ def open_inputs(paths: Sequence[str], scratch: str, sysroot: str | None = None) 
             try:
                 core.require_program(Elf(path), name)
             except DamagedElf as error:
-                raise UnusableInput(f"{name} is not a usable program: {error}.", "Give the binary that crashed.") from None
+                raise UnusableInput(
+                    f"{name} is not a usable program: {error}.", "Give the binary that crashed."
+                ) from None
             return Inputs(core, path, packed)
-    return Inputs(core, find_program(core, _likely_paths(core, sysroot)), packed)
+    return Inputs(core, find_program(core, sysroot) if search else None, packed)
 
 
 def _likely_paths(core: Core, sysroot: str | None) -> Iterator[str]:
@@ -81,10 +91,10 @@ def _likely_paths(core: Core, sysroot: str | None) -> Iterator[str]:
             yield from (entry.path for entry in islice(os.scandir(folder), _MAX_NEIGHBOURS))
 
 
-def find_program(core: Core, candidates: Iterator[str]) -> str | None:
+def find_program(core: Core, sysroot: str | None, first: Sequence[str] = ()) -> str | None:
     """The first that left this core, preferring one with debug info to a stripped copy."""
     stripped = None
-    for path in filter(os.path.isfile, candidates):
+    for path in filter(os.path.isfile, chain(first, _likely_paths(core, sysroot))):
         try:
             program = Elf(path)
             fits = program.header.type != ET_CORE and core.was_left_by(program)

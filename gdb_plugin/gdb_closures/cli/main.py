@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
@@ -11,7 +12,7 @@ from .. import __version__
 from ..errors import DEBUG, UnusableInput, internal_error
 from .debugger import DEFAULT_TIMEOUT, loader_path
 
-REPORT_FORMATS = ("text", "json")
+REPORT_FORMATS = ("text", "json", "markdown", "html")
 
 
 def _add_debugger_options(parser: ArgumentParser, suppress: bool) -> None:
@@ -57,10 +58,24 @@ def build_parser() -> ArgumentParser:
     run = command("run", "run", "run a program, and explain its crash on standard error")
     _add_output_options(run, REPORT_FORMATS)
     run.add_argument("--core", "--keep-core", metavar="FILE", help="keep an annotated core of the crash")
-    run.add_argument("--trace", action="store_true", help="follow each std::function's life, to catch bugs that do not crash")
+    run.add_argument(
+        "--trace", action="store_true", help="follow each std::function's life, to catch bugs that do not crash"
+    )
     for name, what in (("file", "FILE"), ("function", "NAME"), ("variable", "NAME")):
         run.add_argument(f"--{name}", metavar=what, help=f"trace only what this {name} does")
     run.add_argument("command", nargs=REMAINDER, metavar="-- PROGRAM [ARGS...]")
+
+    _add_output_options(
+        command("scan", "actions", "count every closure, and find the broken ones", True), ("text", "json")
+    )
+
+    triage = command("triage", "triage", "explain every core in some folders, and group them by bug")
+    triage.add_argument("folders", nargs="+", metavar="FOLDER")
+    _add_output_options(triage, ("text", "table", "json", "sarif", "html"))
+    triage.add_argument(
+        "-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="N", help="GDB processes"
+    )
+    triage.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster, whose workers share the storage")
 
     demo = command("demo", "demo", "build an example, crash it, explain it and annotate its core")
     demo.add_argument("scenario", nargs="?", default="retry")

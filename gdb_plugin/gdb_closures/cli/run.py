@@ -31,12 +31,18 @@ class Outcome(NamedTuple):
 def run_program(options: Options, command: list[str], core: str | None, trace: dict[str, str] | None = None) -> Outcome:
     program = shutil.which(command[0])
     if program is None:
-        hint = f"Write ./{command[0]} for a program in this folder." if "/" not in command[0] else "Check the path and its permissions."
+        hint = (
+            f"Write ./{command[0]} for a program in this folder."
+            if "/" not in command[0]
+            else "Check the path and its permissions."
+        )
         raise UnusableInput(f"{command[0]} was not found, or is not executable.", hint)
     try:
         is_go = ".go.buildinfo" in Elf(program).section_headers
     except (DamagedElf, OSError):
-        raise UnusableInput(f"{command[0]} is not a compiled program.", "If it is a script, run the program that it starts.") from None
+        raise UnusableInput(
+            f"{command[0]} is not a compiled program.", "If it is a script, run the program that it starts."
+        ) from None
     # GDB starts the program through $SHELL and adds to its environment; the program should notice neither.
     restored = {name: os.environ.get(name) for name in ("SHELL", "LINES", "COLUMNS")}
     changed = {"SHELL": "/bin/sh"} | ({"GOTRACEBACK": "crash"} if is_go else {})
@@ -65,6 +71,8 @@ def run(arguments: Namespace) -> int:
         from ..render.views import timeline_lines
 
         recent = outcome.timeline._replace(events=outcome.timeline.events[-_TIMELINE_EVENTS:])
-        text = to_json(outcome.timeline) if arguments.format == "json" else "\n".join(timeline_lines(recent, PLAIN)) + "\n"
+        text = (
+            to_json(outcome.timeline) if arguments.format == "json" else "\n".join(timeline_lines(recent, PLAIN)) + "\n"
+        )
         write_output(text, arguments.output, sys.stderr)
     return outcome.status

@@ -84,7 +84,7 @@ _installed: list[object] = []
 
 class _Prefix(gdb.Command):
     """Explain closure crashes, and look inside callables.
-Start with `closure explain` on a core, or `closure show EXPR` on a std::function."""
+    Start with `closure explain` on a core, or `closure show EXPR` on a std::function."""
 
     def __init__(self) -> None:
         super().__init__("closure", gdb.COMMAND_DATA, gdb.COMPLETE_NONE, prefix=True)

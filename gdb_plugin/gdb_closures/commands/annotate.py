@@ -21,7 +21,9 @@ from .shared import take_flags
 def dump_core(report: Report, destination: str) -> None:
     """Write an annotated core of the live process."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".dumping-", dir=os.path.dirname(os.path.abspath(destination))) as folder:
+        with tempfile.TemporaryDirectory(
+            prefix=".dumping-", dir=os.path.dirname(os.path.abspath(destination))
+        ) as folder:
             descriptor = os.open(folder, os.O_RDONLY)
             try:  # through the descriptor, so that no path is spliced into a command
                 session.output_of(f"generate-core-file /proc/self/fd/{descriptor}/core")
@@ -30,7 +32,9 @@ def dump_core(report: Report, destination: str) -> None:
             os.chmod(os.path.join(folder, "core"), 0o600)
             write_account(Core(os.path.join(folder, "core")), report, destination)
     except OSError as error:
-        raise UnusableInput(f"Cannot write {destination}: {error.strerror}.", "Name a file in another folder.") from None
+        raise UnusableInput(
+            f"Cannot write {destination}: {error.strerror}.", "Name a file in another folder."
+        ) from None
 
 
 def run(argument: str) -> None:

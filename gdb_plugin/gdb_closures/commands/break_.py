@@ -13,9 +13,15 @@ from .expression import callable_in, evaluate
 def run(argument: str) -> None:
     decoded = callable_in(evaluate(argument, "closure break EXPR"), argument)
     if decoded.target is None:
-        raise UnusableInput(f"`{argument}` is {'an' if decoded.state[0] in 'eu' else 'a'} {summary(decoded)}.", "It holds no code to stop in.")
+        raise UnusableInput(
+            f"`{argument}` is {'an' if decoded.state[0] in 'eu' else 'a'} {summary(decoded)}.",
+            "It holds no code to stop in.",
+        )
     addresses = body_addresses(decoded.target)
     if not addresses:
-        raise UnusableInput(f"The compiler kept no code that is marked as the {summary(decoded)}.", "Build with -g, or with less optimisation.")
+        raise UnusableInput(
+            f"The compiler kept no code that is marked as the {summary(decoded)}.",
+            "Build with -g, or with less optimisation.",
+        )
     for address in addresses:
         gdb.Breakpoint(f"*{address:#x}")

@@ -4,14 +4,30 @@ from __future__ import annotations
 
 from ..evidence.backtrace import backtrace
 from ..evidence.gaps import require_process
-from ..process import session
+from ..process import code, session
+from ..process.frames import physical_frames
 from ..render.views import backtrace_lines
+from ..views import BacktraceLine
 from .shared import only_flags, print_view
+
+
+def _lines() -> tuple[BacktraceLine, ...]:
+    if not code.is_go_program():
+        return backtrace(physical_frames())
+    from ..golang import crash, runtime
+
+    with runtime.known_layout(), crash.crashed_frames() as (goroutine, physicals):
+        heading = (
+            [BacktraceLine("note", f"(goroutine {goroutine.get('goid')}, which GDB itself cannot reach)")]
+            if goroutine
+            else []
+        )
+        return (*heading, *backtrace(iter(physicals)))
 
 
 def run(argument: str) -> None:
     flags = only_flags(argument, "--json")
     require_process()
     with session.selection_kept():
-        lines = backtrace()
+        lines = _lines()
     print_view({"frames": lines}, lambda view, style: backtrace_lines(lines, style), flags)

@@ -6,7 +6,7 @@ import sys
 
 import gdb
 
-from ..evidence.crash import explain
+from ..inquiry import explain
 from ..model import Report
 from ..process import memory, session
 from ..render import render

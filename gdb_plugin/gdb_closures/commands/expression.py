@@ -7,10 +7,21 @@ import gdb
 from ..callables.decode import Decoded, decode
 from ..callables.target import target_of
 from ..errors import UnusableInput
-from ..process import types
+from ..process import code, types
 
 _CODE = (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
 _MEMBER_POINTERS = (gdb.TYPE_CODE_METHODPTR, gdb.TYPE_CODE_MEMBERPTR)
+
+
+def _parse(expression: str) -> gdb.Value:
+    try:
+        return gdb.parse_and_eval(expression)
+    except gdb.error:
+        # Go calls a variable that has moved to the heap `&name`, which no expression can spell.
+        moved = gdb.lookup_symbol(f"&{expression}")[0] if code.is_go_program() and expression.isidentifier() else None
+        if moved is None:
+            raise
+        return moved.value(gdb.selected_frame())
 
 
 def evaluate(expression: str, usage: str) -> gdb.Value:
@@ -18,9 +29,12 @@ def evaluate(expression: str, usage: str) -> gdb.Value:
     if not expression:
         raise UnusableInput("An expression is missing.", f"Usage: {usage}")
     with gdb.with_parameter("may-call-functions", False):
-        value = gdb.parse_and_eval(expression)
-    while (kind := types.bare(value.type)).code in types.POINTERS and types.bare(kind.target()).code != gdb.TYPE_CODE_VOID:
-        if kind.code == gdb.TYPE_CODE_PTR and types.bare(kind.target()).code in _CODE:
+        value = _parse(expression)
+    while (kind := types.bare(value.type)).code in types.POINTERS and types.bare(
+        kind.target()
+    ).code != gdb.TYPE_CODE_VOID:
+        # In Go, that is a pointer to a func variable.
+        if kind.code == gdb.TYPE_CODE_PTR and types.bare(kind.target()).code in _CODE and not code.is_go_program():
             break
         value = value.referenced_value()
     return value

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 
-import gdb
 from gdb.FrameDecorator import FrameDecorator
+
+import gdb
 
 from ..evidence.backtrace import plumbing_text
 from ..process import cache

@@ -10,6 +10,7 @@ from ..callables import coroutine
 from ..callables.decode import Decoded, decode, is_wrapper
 from ..callables.shown import leads_back, summary
 from ..dwarf.file import DWARF_ERRORS
+from ..errors import UnusableInput
 from ..names import mentions_wrapper
 from ..process import cache, session, types, values
 from ..process.cache import per_program
@@ -23,6 +24,8 @@ _ERRORS = (*session.GDB_ERRORS, *DWARF_ERRORS)
 def view(value: gdb.Value) -> tuple[str | None, Children]:
     cache.follow_inferior()
     try:
+        if types.bare(value.type).code == gdb.TYPE_CODE_FUNC:
+            return _go_view(value)
         if coroutine.is_handle(value.type):
             found = coroutine.Coroutine(coroutine.frame_address(value) or 0)
             return inert(found.summary), _variables(found)
@@ -32,6 +35,18 @@ def view(value: gdb.Value) -> tuple[str | None, Children]:
         return inert(summary(decoded)), _children(decoded)
     except _ERRORS:
         return "unreadable callable", iter(())
+
+
+def _go_view(value: gdb.Value) -> tuple[str, Children]:
+    from ..golang import funcs
+
+    try:
+        shown = funcs.show(value, "")
+    except UnusableInput as error:
+        return inert(f"func ({error.cause})"), iter(())
+    return inert(shown.summary), (
+        ("&" * (item.by == "reference") + item.name, inert(item.value)) for item in shown.captures
+    )
 
 
 def _variables(found: coroutine.Coroutine) -> Children:

@@ -73,4 +73,7 @@ class Lookup:
         kind = value.type.strip_typedefs()
         if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
             return None  # GDB asks again for the referent
+        if kind.code == gdb.TYPE_CODE_FUNC:  # Go's func types are typedefs, named `func(...)` or `package.Name`
+            name = value.type.name or ""
+            return _Printer(value) if name.startswith("func(") or "." in name else None
         return _Printer(value) if _may_be_callable(kind) else None

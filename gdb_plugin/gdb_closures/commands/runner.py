@@ -29,7 +29,9 @@ def _prepare(environment: dict[str, str | None]) -> None:
     gdb.execute("set disable-randomization off")  # the program should behave as it does by itself
     for name, value in environment.items():
         # `set environment` takes the rest of its line as it is.
-        gdb.execute(f"unset environment {name}" if value is None else f"set environment {name}={value.partition(chr(10))[0]}")
+        gdb.execute(
+            f"unset environment {name}" if value is None else f"set environment {name}={value.partition(chr(10))[0]}"
+        )
 
 
 def run_program(job: dict[str, Any]) -> dict[str, object]:
@@ -44,7 +46,9 @@ def run_program(job: dict[str, Any]) -> dict[str, object]:
     try:
         session.output_of("run")
     except gdb.error as error:
-        raise UnusableInput(f"GDB cannot start the program: {error}", "Check that it runs, and that ptrace is allowed.") from None
+        raise UnusableInput(
+            f"GDB cannot start the program: {error}", "Check that it runs, and that ptrace is allowed."
+        ) from None
     while gdb.selected_inferior().pid:
         number = live_signal().number
         if number in _DUMPS_CORE and not _has_handler(number):

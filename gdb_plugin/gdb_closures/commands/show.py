@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+import gdb
+
 from ..callables import coroutine, switch_coroutine
 from ..callables.shown import Unfolder
 from ..errors import UnusableInput
@@ -26,6 +28,14 @@ def _read(expression: str) -> Shown:
             raise UnusableInput(f"`{first}` is not a function with debug info.", "Usage: closure show FUNCTION, STATE")
         return switch_coroutine.show(function, evaluate(second.strip(), _USAGE))
     value = evaluate(expression, _USAGE)
+    if (
+        code.is_go_program()
+        and value.type.code == gdb.TYPE_CODE_TYPEDEF
+        and types.bare(value.type).code == gdb.TYPE_CODE_FUNC
+    ):
+        from ..golang import funcs
+
+        return funcs.show(value, expression)
     if coroutine.is_handle(value.type):
         return Unfolder().show_coroutine(coroutine.Coroutine(coroutine.frame_address(value) or 0))
     decoded = callable_in(value, expression)

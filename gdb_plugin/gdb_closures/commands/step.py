@@ -38,7 +38,10 @@ def _held_code(frame: Frame) -> list[int]:
     this = frame.variable("this") if frame.is_plumbing else None
     decoded = decode(this.value.dereference()) if this and types.pointer_in(this.value) else None
     if decoded and decoded.state in ("empty", "garbage"):
-        raise UnusableInput(f"The function object is {decoded.state}, so there is nothing to step into.", "The program is stopped at its call.")
+        raise UnusableInput(
+            f"The function object is {decoded.state}, so there is nothing to step into.",
+            "The program is stopped at its call.",
+        )
     return body_addresses(decoded.target) if decoded and decoded.target else []
 
 
@@ -86,7 +89,9 @@ class _Stepper:
                 if len(above) == 1 and not above[0].inlined and (addresses := _held_code(above[0])):
                     self.run_to(addresses, start)
                     return None
-            aside = above and (not _is_call(above[-1]) or code.is_runtime(above[0].physical.pc)) and not above[0].inlined
+            aside = (
+                above and (not _is_call(above[-1]) or code.is_runtime(above[0].physical.pc)) and not above[0].inlined
+            )
             if not self.resume("finish" if aside else "step"):
                 return "Something else stopped the program first."
         return f"It was not reached in {_MAX_STEPS} steps."

@@ -54,7 +54,9 @@ def _start(words: list[str]) -> None:
         trace.stop()
     announcer = _Announcer()
     trace = Trace(Filter(**options), stops, announcer.event, announcer.finding)
-    gdb.write(f"Tracing std::function objects. Now `{'continue' if trace.pid else 'run'}`; `closure trace stop` ends it.\n")
+    gdb.write(
+        f"Tracing std::function objects. Now `{'continue' if trace.pid else 'run'}`; `closure trace stop` ends it.\n"
+    )
 
 
 def run(argument: str) -> None:

@@ -8,14 +8,18 @@ from __future__ import annotations
 import json
 import os
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 import gdb
 
 from ..codec import plain
+from ..corefile.core import Core
 from ..errors import DEBUG, UnusableInput, internal_error
-from ..evidence.crash import explain
+from ..inquiry import explain
+from ..mapping import mapping_at
 from ..process import cache, code, memory, session
 from ..process.frames import physical_frames
 from ..process.stack import MAX_FRAMES
@@ -32,13 +36,28 @@ def _needs_libraries() -> bool:
     return any(code.library_at(physical.lookup) for physical in islice(physical_frames(), MAX_FRAMES))
 
 
+@contextmanager
+def _without_runtime_debug_files(job: Job) -> Iterator[None]:
+    """They take longer to read than all else, and no verdict depends on them.
+
+    But they add frames to a stop inside the runtime, and an account's frame numbers have to be the user's GDB's.
+    """
+    core = Core(job["core"])
+    stopped_in = mapping_at(core.mappings, core.crashed_pc)
+    with gdb.with_parameter("debuginfod enabled", "off"):
+        if job["exact_frames"] and stopped_in and code.is_runtime_library(stopped_in.path):
+            yield
+        else:
+            with gdb.with_parameter("debug-file-directory", "/nonexistent"):
+                yield
+
+
 def _open(job: Job) -> None:
     try:
         gdb.execute("core-file", to_string=True)
         for command in job["setup"]:
             session.output_of(command)
-        # The runtime's debug files take longer to read than all else, and a diagnosis never uses them.
-        with gdb.with_parameter("debug-file-directory", "/nonexistent"), gdb.with_parameter("debuginfod enabled", "off"):
+        with _without_runtime_debug_files(job):
             session.output_of(f"core-file {job['core']}")
             cache.forget_everything()
             if not _needs_libraries():
@@ -46,15 +65,21 @@ def _open(job: Job) -> None:
             session.output_of("sharedlibrary " + r"\|".join(code.RUNTIME_LIBRARIES))
         session.output_of("sharedlibrary")
     except gdb.error as error:
-        raise UnusableInput(f"GDB cannot open the core, which is truncated or damaged: {error}", "Get a whole copy of it.") from None
+        raise UnusableInput(
+            f"GDB cannot open the core, which is truncated or damaged: {error}", "Get a whole copy of it."
+        ) from None
 
 
-def _perform(job: Job) -> object:
+def _perform(job: Job, send: Callable[[object], None]) -> object:
     if job["action"] == "run":
         from .runner import run_program
 
         return run_program(job)
     _open(job)
+    if job["action"] == "scan":
+        from ..scanning.scan import scan
+
+        return scan(lambda fraction: send({"progress": fraction}))
     return explain()
 
 
@@ -62,14 +87,16 @@ def serve(descriptor: int, folder: int) -> None:
     for ours in (descriptor, folder):
         os.set_inheritable(ours, False)  # a program that GDB runs must not get them
     with open(descriptor, "rb", closefd=False) as jobs, open(descriptor, "wb", closefd=False) as answers:
-        answers.write(b"{}\n")
-        answers.flush()
-        for line in jobs:
-            try:
-                answer = {"result": plain(_perform(json.loads(line)))}
-            except UnusableInput as error:
-                answer = {"error": error.args}
-            except Exception as error:
-                answer = {"error": (traceback.format_exc(), "") if DEBUG else internal_error(error).args}
+
+        def send(answer: object) -> None:
             answers.write(json.dumps(answer).encode() + b"\n")
             answers.flush()
+
+        send({})
+        for line in jobs:
+            try:
+                send({"result": plain(_perform(json.loads(line), send))})
+            except UnusableInput as error:
+                send({"error": error.args})
+            except Exception as error:
+                send({"error": (traceback.format_exc(), "") if DEBUG else internal_error(error).args})

@@ -60,6 +60,11 @@ class Core:
         return self._field(NT_PRSTATUS, 32, 4)
 
     @property
+    def crashed_pc(self) -> int:
+        register = 16 if MACHINES[self.elf.header.machine] == "x86-64" else 32
+        return self._field(NT_PRSTATUS, 112 + 8 * register, 8) or 0
+
+    @property
     def signal(self) -> Signal:
         if number := self._field(NT_SIGINFO, 0, 4):
             return Signal(number, self._field(NT_SIGINFO, 8, 4), self._field(NT_SIGINFO, 16, 8))

@@ -21,7 +21,10 @@ def _evidence(crash: Crash, closure: Closure) -> tuple[Confidence, str] | None:
     if closure.address is None and closure.captures and not closure.takes_pointers:
         read = (touch.base for touch in reversed(crash.trail) if touch.use is not Use.OPERAND and touch.base)
         if dead := next((item for item in map(crash.place, read) if item.dead), None):
-            return "possible", f"The closure's address is optimised out, but the coroutine read memory that is {dead.detail}."
+            return (
+                "possible",
+                f"The closure's address is optimised out, but the coroutine read memory that is {dead.detail}.",
+            )
     return None
 
 
@@ -32,13 +35,29 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     used = next((f"its capture `{item.name}`" for item in closure.captures if item.touches), "a capture")
     frame = closure.site and closure.site.frame
     steps = [
-        Step(sentence(f"{the(closure)} is a coroutine. Its frame keeps only a pointer to the closure, where the captures stay."), "inferred", frame, closure.source, ("frame",)),
+        Step(
+            sentence(
+                f"{the(closure)} is a coroutine. Its frame keeps only a pointer to the closure, where the captures stay."
+            ),
+            "inferred",
+            frame,
+            closure.source,
+            ("frame",),
+        ),
         Step("It suspended, and the closure was destroyed while it waited.", "inferred", None, None, ("closure",)),
         Step(found[1], "observed", None, None, ("closure",)),
-        Step(f"The coroutine was resumed (#{frame}).", "observed", frame, closure.site and closure.site.source, ("frame",)),
+        Step(
+            f"The coroutine was resumed (#{frame}).",
+            "observed",
+            frame,
+            closure.site and closure.site.source,
+            ("frame",),
+        ),
         stop_step(crash, f"It used {used}", ("closure",)),
     ]
-    holder = Block("frame", "the coroutine's frame", "heap", "alive", cells=(Cell("closure", 0, 8, points_to="closure"),))
+    holder = Block(
+        "frame", "the coroutine's frame", "heap", "alive", cells=(Cell("closure", 0, 8, points_to="closure"),)
+    )
     summary = sentence(f"{the(closure)} is a coroutine, and used {used} after its closure had died.")
     return Finding(
         Verdict("dangling-coroutine-capture", found[0], summary, closure.source),
@@ -66,7 +85,10 @@ def find_resume(crash: Crash) -> Finding | None:
         confidence = "proven" if resume.place.dead and resume.place.certain else "possible"
         summary = f"{who} was resumed after it had been destroyed."
         fact = f"Its frame no longer starts with its functions. It is {resume.place.detail}."
-    steps = [Step(fact, "observed", None, None, ("frame",)), stop_step(crash, "A handle to it was used all the same", ("frame",))]
+    steps = [
+        Step(fact, "observed", None, None, ("frame",)),
+        stop_step(crash, "A handle to it was used all the same", ("frame",)),
+    ]
     return Finding(
         Verdict(kind, confidence, summary),
         steps,

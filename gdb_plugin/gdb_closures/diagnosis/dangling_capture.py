@@ -45,7 +45,11 @@ def suspect(crash: Crash, closure: Closure) -> Finding | None:
         for pointer in capture.pointers:
             place = pointer.place
             open_question = place.life == "unknown" or (place.region == "heap" and place.life == "alive")
-            if open_question and place.region in ("stack", "heap") and yields_garbage(crash, inside(pointer, crash.trail)):
+            if (
+                open_question
+                and place.region in ("stack", "heap")
+                and yields_garbage(crash, inside(pointer, crash.trail))
+            ):
                 doubt = place._replace(life="dead", certain=False, detail=f"{place.detail}, but holds garbage")
                 return account(crash, closure, capture, pointer._replace(place=doubt), "possible")
     return None
@@ -54,7 +58,9 @@ def suspect(crash: Crash, closure: Closure) -> Finding | None:
 def by_elimination(crash: Crash, closure: Closure) -> Finding | None:
     """The compiler kept no value for a capture, but the fault read dead memory and nothing else points anywhere."""
     lost = [capture for capture in closure.captures if capture.may_point and not capture.known]
-    used = (touch.base for touch in reversed(crash.trail) if touch.use is not Use.OPERAND and touch.depth <= closure.depth)
+    used = (
+        touch.base for touch in reversed(crash.trail) if touch.use is not Use.OPERAND and touch.depth <= closure.depth
+    )
     addresses = filter(None, (*used, *closure.arguments))
     for address in dict.fromkeys(addresses) if lost else ():
         place = crash.place(address)
@@ -74,15 +80,21 @@ def _without_capture(found: Finding, closure: Closure, detail: str) -> Finding:
     )
 
 
-def fix_for(capture: Capture, pointer: Pointer) -> str:
+def fix_for(closure: Closure, capture: Capture, pointer: Pointer) -> str:
     name = f"`{capture.name}`"
+    if closure.kind != "lambda":
+        return f"keep the {pointer.type} alive as long as the {closure.kind} is, or let it hold a copy or a shared_ptr."
     if capture.name == "this":
-        keep = "capture `*this` by value" if pointer.place.region == "stack" else "capture a weak_ptr or shared_ptr to it"
+        keep = (
+            "capture `*this` by value" if pointer.place.region == "stack" else "capture a weak_ptr or shared_ptr to it"
+        )
         return f"unregister the callback before the {pointer.type} is destroyed, or {keep}."
     if pointer.through in ("iterator", "string_view", "span"):
         return f"capture a copy of the data, or a key to look it up with, instead of the {pointer.through} {name}."
     if "function" in pointer.type and pointer.place.region == "stack":
-        return f"keep {name} alive as long as its copies (in a shared_ptr), or pass the lambda to itself as a parameter."
+        return (
+            f"keep {name} alive as long as its copies (in a shared_ptr), or pass the lambda to itself as a parameter."
+        )
     if capture.by == "reference" and not pointer.behind_reference and pointer.place.region == "stack":
         return f"capture {name} by value, or move it into the closure (`{capture.name} = std::move({capture.name})`)."
     return f"let the closure own what {name} refers to (a copy, or a shared_ptr), or drop the callback before that is freed."
@@ -96,12 +108,14 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
     through = f", through its {pointer.through}," if pointer.through else ""
     verb = "refers to" if how and not pointer.behind_reference else "points to"
     death = "The frame or scope that held it ended" if on_stack else "That memory was freed"
-    used = "It passed the dead object on" if tie_of(crash, closure, pointer) is Tie.GIVEN else f"It used {name}"
+    used = f"It used {name}" if tie_of(crash, closure, pointer) is Tie.DATA else f"It passed {name} on"
     if any(touch.hops for touch in inside(pointer, crash.trail)):
         used = f"It read from the dead {pointer.type} through {name}, and used what it found"
     steps = [
         Step(
-            sentence(f"{the(closure)} {the_capture(closure, capture)}{how}, at +{capture.offset} of its {closure.size} bytes. ")
+            sentence(
+                f"{the(closure)} {the_capture(closure, capture)}{how}, at +{capture.offset} of its {closure.size} bytes. "
+            )
             + f"It {verb}{through} the {pointer.type} at {pointer.address:#x}.",
             "observed",
             closure.site and closure.site.frame,
@@ -119,7 +133,7 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
         Verdict(kind, confidence, summary, closure.source, capture.name),
         steps,
         closure.identity,
-        fix_for(capture, pointer),
+        fix_for(closure, capture, pointer),
         (*closure_checks(closure), f"x/4gx {pointer.address:#x}", *["print $sp"] * on_stack),
         (*closure_blocks(closure, capture, "target"), target_block(pointer)),
     )

@@ -47,15 +47,23 @@ def suspect(crash: Crash, closure: Closure) -> Finding | None:
     if place.region in ("wild", "null"):
         return _dead_closure(crash, closure, f"the pointer to its closure is {place.detail}", None, "possible")
     if (place.life == "unknown" or place.region == "heap") and yields_garbage(crash, closure.touches):
-        wild = any(item.place.region == "wild" and item.touches for capture in closure.captures for item in capture.pointers)
+        wild = any(
+            item.place.region == "wild" and item.touches for capture in closure.captures for item in capture.pointers
+        )
         if wild:
-            return _dead_closure(crash, closure, f"its closure is {place.detail}, but holds garbage", closure.address, "possible")
+            return _dead_closure(
+                crash, closure, f"its closure is {place.detail}, but holds garbage", closure.address, "possible"
+            )
     return None
 
 
 def _dead_closure(crash: Crash, closure: Closure, fact: str, address: int | None, confidence: Confidence) -> Finding:
     borrowed = closure.storage == "borrowed" and closure.wrapper
-    keeper = f"{closure.wrapper.label} does not own its target: it only kept its address" if borrowed and closure.wrapper else "Something kept its address"
+    keeper = (
+        f"{closure.wrapper.label} does not own its target: it only kept its address"
+        if borrowed and closure.wrapper
+        else "Something kept its address"
+    )
     steps = [
         Step(sentence(f"{the(closure)} was made. {sentence(keeper)}."), "inferred", None, closure.source, ("closure",)),
         Step(f"It was then destroyed: {fact}.", "observed", None, None, ("closure", "wrapper")),
@@ -64,7 +72,12 @@ def _dead_closure(crash: Crash, closure: Closure, fact: str, address: int | None
     ]
     fix = "hold the callable in an owning wrapper such as std::function, or give it a name that outlives the reference."
     return Finding(
-        Verdict("dead-function-object", confidence, sentence(f"{the(closure)} was called after it had been destroyed."), closure.source),
+        Verdict(
+            "dead-function-object",
+            confidence,
+            sentence(f"{the(closure)} was called after it had been destroyed."),
+            closure.source,
+        ),
         steps,
         closure.identity,
         fix if borrowed else FIX,
@@ -87,7 +100,10 @@ def find(crash: Crash) -> Finding | None:
     if place.region in ("wild", "unmapped") and not place.certain:
         confidence = "possible"  # the pointer to it is what is broken
     if place.dead:
-        fate, past = f"It was destroyed, while something still pointed to it: it is {place.detail}.", "after it had been destroyed"
+        fate, past = (
+            f"It was destroyed, while something still pointed to it: it is {place.detail}.",
+            "after it had been destroyed",
+        )
     else:
         fate = f"It is {place.detail}. So it was never constructed, or it was destroyed and its memory used again."
         past = "while it held garbage: it is dead or was never constructed"
@@ -99,7 +115,9 @@ def find(crash: Crash) -> Finding | None:
         stop_step(crash, f"It was {verb}{f' by {site.function}' if site else ''} (#{use.frame})", ("wrapper",)),
     ]
     return Finding(
-        Verdict("dead-function-object", confidence, sentence(f"{wrapper.label} was {verb} {past}."), wrapper.holds_source),
+        Verdict(
+            "dead-function-object", confidence, sentence(f"{wrapper.label} was {verb} {past}."), wrapper.holds_source
+        ),
         steps,
         site_identity(crash),
         FIX,

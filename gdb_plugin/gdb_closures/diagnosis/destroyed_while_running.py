@@ -50,7 +50,9 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     else:
         change = "Something that it called destroyed the object that owns it."
         fix = "keep the closure's owner alive until the call returns, or copy the captures to locals before destroying it."
-    steps.append(Step(change, "observed" if closure.evicted else "inferred", None, None, ("wrapper",), wrapper and "wrapper"))
+    steps.append(
+        Step(change, "observed" if closure.evicted else "inferred", None, None, ("wrapper",), wrapper and "wrapper")
+    )
     if place and place.dead:
         fate = f"That ended the running closure: its {closure.size} bytes at {closure.address:#x} are {place.detail}."
     else:

@@ -16,31 +16,43 @@ def find(crash: Crash) -> Finding | None:
         return None
     if wrapper and wrapper.state != "empty":
         wrapper = None  # it has been set since, by another thread
-    label = f"`{making.capture.name}`" if making else wrapper.label if wrapper else "a function object"
+    label = f"the captured `{making.capture.name}`" if making else wrapper.label if wrapper else "a function object"
     where = f" in {site}" if site else ""
 
     steps, blocks = [], (wrapper_block(wrapper),) if wrapper else ()
-    fix = f"set {label} before this call, or test it first. Moving from a function object also leaves it empty."
+    fix = f"set {label if wrapper else 'it'} before this call, or test it first. Moving from a function object also leaves it empty."
     if making:
         closure = making.closure
-        text = f"{the(closure)} captured {label} by value, when it was empty."
+        text = f"{the(closure)} captured `{making.capture.name}` by value, when it was empty."
         if making.original:
             text += f" The variable `{making.variable}` is still empty, so nobody set it."
         steps += [Step(sentence(text), "observed", making.frame, closure.source, ("closure",)), call_step(closure)]
-        blocks = (*closure_blocks(closure._replace(wrapper=None), making.capture, "wrapper" if wrapper else None), *blocks)
-        fix = f"set {label} before the lambda captures it, or test it inside the lambda."
+        blocks = (
+            *closure_blocks(closure._replace(wrapper=None), making.capture, "wrapper" if wrapper else None),
+            *blocks,
+        )
+        fix = f"set `{making.capture.name}` before the lambda captures it, or test it inside the lambda."
     if wrapper:
         text = sentence(f"{label} is empty. It is {wrapper.place.detail}.")
         steps.append(Step(text, "observed", site and site.frame, None, ("wrapper",), "wrapper"))
         steps.append(Step("It was never set, or it was reset or moved from.", "inferred"))
-    steps.append(stop_step(crash, sentence(f"{site.function if site else 'the program'} called it") if wrapper else f"An empty function object was called{where}"))
+    steps.append(
+        stop_step(
+            crash,
+            sentence(f"{site.function if site else 'the program'} called it")
+            if wrapper
+            else f"An empty function object was called{where}",
+        )
+    )
 
     # A dead object can look empty too, and so can a copy that a lambda took of itself.
     confidence: Confidence = "proven" if wrapper and wrapper.place.life == "alive" else "likely"
     hidden = wrapper is None and any(not item.address and item.captures for item in crash.running[:1])
     if hidden or crash.blind or (making and making.proof == "unclear"):
         confidence = "possible"
-    verdict = Verdict("empty-function", confidence, sentence(f"{label} was called while it was empty{',' * bool(where)}{where}."))
+    verdict = Verdict(
+        "empty-function", confidence, sentence(f"{label} was called while it was empty{',' * bool(where)}{where}.")
+    )
     if making:
         verdict = verdict._replace(closure=making.closure.source, capture=making.capture.name)
     checks = (f"frame {use.frame}", f"print/r {use.expression}") if use and use.expression else ("backtrace",)

@@ -21,7 +21,8 @@ class Finding(NamedTuple):
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Capitalised, unless it starts with a name from the program."""
+    return text[:1].upper() + text[1:] if text.startswith(("the ", "a ", "an ", "its ")) else text
 
 
 def the(closure: Closure) -> str:
@@ -50,7 +51,7 @@ def call_step(closure: Closure, lead: str = "It was called") -> Step:
 
 
 def closure_checks(closure: Closure) -> tuple[str, ...]:
-    if closure.site is None or closure.site.source is None:
+    if closure.site is None or closure.variable is None:
         return (f"x/{max(closure.size // 8, 1)}gx {closure.address:#x}",) if closure.address else ()
     return f"frame {closure.site.frame}", f"print/r *{closure.variable}"
 
@@ -64,7 +65,9 @@ def state_of(place: Place | None) -> BlockState:
 
 
 def wrapper_block(wrapper: Wrapper, name: str = "wrapper", leads_to: str | None = None) -> Block:
-    cells = tuple(cell._replace(points_to=leads_to) if "to the target" in cell.meaning else cell for cell in wrapper.cells)
+    cells = tuple(
+        cell._replace(points_to=leads_to) if "to the target" in cell.meaning else cell for cell in wrapper.cells
+    )
     title = f"{wrapper.name}: {wrapper.type}" if wrapper.name else wrapper.type
     return Block(name, title, wrapper.place.region, state_of(wrapper.place), wrapper.address, wrapper.size, cells)
 

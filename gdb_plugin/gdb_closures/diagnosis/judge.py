@@ -12,6 +12,7 @@ from . import (
     dead_function_object,
     destroyed_while_running,
     empty_function,
+    go_panic,
     null_capture,
     self_capture,
     stack_overflow,
@@ -25,6 +26,7 @@ def _findings(crash: Crash) -> Iterator[Finding | None]:
     if crash.stop.kind == "none":
         return
     yield stack_overflow.find(crash)
+    yield go_panic.find(crash)
     if crash.use and crash.use.operation == "copy":
         yield self_capture.find(crash)
     # Outermost first, and a closure's own bytes before its captures: the first broken link explains the rest.
@@ -61,7 +63,9 @@ def _side_notes(crash: Crash, finding: Finding) -> Iterator[str]:
 def report_of(finding: Finding) -> Report:
     verdict = finding.verdict
     signature = ":".join(filter(None, (verdict.kind, finding.identity, verdict.capture)))
-    return Report(SCHEMA, verdict, tuple(finding.steps), signature, finding.fix, finding.checks, finding.notes, finding.memory)
+    return Report(
+        SCHEMA, verdict, tuple(finding.steps), signature, finding.fix, finding.checks, finding.notes, finding.memory
+    )
 
 
 def judge(crash: Crash) -> Report:

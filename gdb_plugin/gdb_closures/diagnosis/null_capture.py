@@ -24,10 +24,13 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     for capture, pointer in nulls:
         reaches = stop.near_null or (stop.is_fault and stop.address is not None and stop.address < pointer.size)
         touches = [touch for touch in pointer.touches if touch.hops <= 1 or touch.use is Use.PASSED]
+        if any(touch.tested for touch in touches):
+            continue
         if touches and reaches:
             # An unfollowed call might have made a null of its own, unless it is the smart pointer's accessor.
             exact = any(touch.exact for touch in touches) or bool(pointer.through)
-            return account(crash, closure, capture, pointer, "proven" if exact else "likely")
+            doubtful = all(touch.optional for touch in touches) or not exact
+            return account(crash, closure, capture, pointer, "possible" if doubtful else "proven")
         if touches and stop.kind in ("abort", "exception"):
             return account(crash, closure, capture, pointer, "possible")
     # With the closure in registers or no readable code, a null value has no address to trace.
@@ -36,7 +39,12 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     if len(nulls) == 1:
         return account(crash, closure, *nulls[0], "possible")
     lost = [capture for capture in closure.captures if capture.may_point and not capture.known]
-    if len(lost) == 1 and not nulls and not closure.takes_pointers and not any(touch.hops or not touch.exact for touch in crash.trail):
+    if (
+        len(lost) == 1
+        and not nulls
+        and not closure.takes_pointers
+        and not any(touch.hops or not touch.exact for touch in crash.trail)
+    ):
         return account(crash, closure, lost[0], Pointer(0, "pointer", 1, crash.place(0)), "possible")
     return None
 
@@ -51,7 +59,9 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
         cause = "It was already null when it was captured" + (", as it is after a move from it." if is_smart else ".")
     steps = [
         Step(
-            sentence(f"{the(closure)} {the_capture(closure, capture)} ({capture.type}), at +{capture.offset}, and {what}."),
+            sentence(
+                f"{the(closure)} {the_capture(closure, capture)} ({capture.type}), at +{capture.offset}, and {what}."
+            ),
             "observed",
             closure.site and closure.site.frame,
             closure.source,
@@ -65,7 +75,13 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
     if is_smart and not pointer.behind_reference:
         fix = f"capture {name} before anything moves from it, or test it inside the lambda."
     return Finding(
-        Verdict("null-capture", confidence, sentence(f"{the(closure)} used {name}, which is null."), closure.source, capture.name),
+        Verdict(
+            "null-capture",
+            confidence,
+            sentence(f"{the(closure)} used {name}, which is null."),
+            closure.source,
+            capture.name,
+        ),
         steps,
         closure.identity,
         fix,

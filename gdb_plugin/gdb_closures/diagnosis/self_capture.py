@@ -25,8 +25,11 @@ def find(crash: Crash) -> Finding | None:
 
 
 def fix_for(name: str, maker: str | None) -> str:
+    """`maker` is the function whose local it is, if it is one."""
+    if maker is None:
+        return f"let the lambda reach `{name}` itself, by reference or through `this`, instead of copying it."
     return (
-        f"capture `{name}` by reference if it is only called inside {f'`{maker}`' if maker else 'its own scope'}; "
+        f"capture `{name}` by reference if it is only called inside `{maker}`; "
         "if it escapes, pass the lambda to itself as a parameter."
     )
 
@@ -35,7 +38,11 @@ def _earlier_captures(making: Making) -> list[Step]:
     steps = []
     for capture in making.closure.captures:
         if capture.offset < making.capture.offset:
-            what = f"stored the address of `{capture.name}` at" if capture.by == "reference" else f"copied `{capture.name}`"
+            what = (
+                f"stored the address of `{capture.name}` at"
+                if capture.by == "reference"
+                else f"copied `{capture.name}`"
+            )
             if capture.by == "value":
                 what += f" ({capture.shown}) to" if capture.shown else " to"
             basis = "observed" if capture.name in making.confirmed else "inferred"
@@ -79,7 +86,9 @@ def _failed_copy(crash: Crash, making: Making, use: WrapperUse, wrapper: Wrapper
             closure.source,
             (f"closure.{capture.name}",),
         ),
-        stop_step(crash, call, (f"original.{key}" if key else "original",))._replace(frame=crash.stop.frame, source=closure.source),
+        stop_step(crash, call, (f"original.{key}" if key else "original",))._replace(
+            frame=crash.stop.frame, source=closure.source
+        ),
         Step(f"Never reached: {', '.join(never)}, constructing `{name}`, and any call.", "inferred", *here),
     ]
     summary = f"`{name}` was copied into its own lambda before it was constructed."
@@ -88,7 +97,7 @@ def _failed_copy(crash: Crash, making: Making, use: WrapperUse, wrapper: Wrapper
         Verdict("self-capture", "proven", summary, closure.source, capture.name),
         steps,
         closure.identity,
-        fix_for(name, closure.maker),
+        fix_for(name, closure.maker if making.declared else None),
         (f"frame {use.frame}", f"print &{use.expression}", f"frame {making.frame}", f"print &{name}"),
         (wrapper_block(wrapper, "original")._replace(state="unbuilt"), built),
     )
@@ -107,16 +116,26 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
     seen = making.proof in ("holds", "assigned", "code")
     called = crash.use.wrapper if crash.use else None
     steps = [
-        Step(sentence(f"{name} held nothing yet: it was not constructed, or not assigned."), "inferred", making.frame, making.declared, ("original",)),
         Step(
-            sentence(f"{the(closure)} copied it, empty, to +{capture.offset} of its {closure.size}-byte closure, as `{capture.name}`."),
+            sentence(f"{name} held nothing yet: it was not constructed, or not assigned."),
+            "inferred",
+            making.frame,
+            making.declared,
+            ("original",),
+        ),
+        Step(
+            sentence(
+                f"{the(closure)} copied it, empty, to +{capture.offset} of its {closure.size}-byte closure, as `{capture.name}`."
+            ),
             "observed",
             closure.site and closure.site.frame,
             closure.source,
             (f"closure.{capture.name}", "copy"),
             "copy" if called else None,
         ),
-        Step(sentence(proof), "observed" if seen else "inferred", making.frame, closure.source, ("original", "wrapper")),
+        Step(
+            sentence(proof), "observed" if seen else "inferred", making.frame, closure.source, ("original", "wrapper")
+        ),
         call_step(closure, "The lambda was called"),
         stop_step(crash, f"It called its empty copy, `{capture.name}`", ("copy",)),
     ]
@@ -126,12 +145,16 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
     if called:
         blocks += (wrapper_block(called._replace(name=capture.name), "copy"),)
     checks = closure_checks(closure) + ((f"frame {making.frame}", f"print {making.variable}") if original else ())
-    summary = sentence(f"{name} was copied into its own lambda while it was still empty, and the lambda called that copy.")
+    summary = sentence(
+        f"{name} was copied into {'a' if making.proof == 'assigned' else 'its own'} lambda while it was still empty, and the lambda called that copy."
+    )
     return Finding(
         Verdict("self-capture", _CONFIDENCE[making.proof], summary, closure.source, capture.name),
         steps,
         closure.identity,
-        fix_for(making.variable or capture.name, closure.maker),
+        fix_for(making.variable or capture.name, closure.maker if making.declared else None)
+        + " If it is meant to chain to an earlier handler, test the copy before calling it."
+        * (making.proof != "declaration"),
         checks,
         blocks,
     )

@@ -30,7 +30,14 @@ def find(crash: Crash) -> Finding | None:
         where += f": the loader's freed record of it gives {place.start:#x} to {place.start + place.size:#x}"
     verb = "called" if use is None or use.operation == "call" else "copied or destroyed, which runs its code too"
     steps = [
-        Step(sentence(f"{label} was given a callable whose code lay in a shared library."), "inferred", None, None, ("wrapper",), wrapper and "wrapper"),
+        Step(
+            sentence(f"{label} was given a callable whose code lay in a shared library."),
+            "inferred",
+            None,
+            None,
+            ("wrapper",),
+            wrapper and "wrapper",
+        ),
         Step("The library was unloaded with dlclose, while the callable was kept.", "inferred", None, None, ("code",)),
         Step(f"{where}.", "observed", None, None, ("code",)),
         stop_step(crash, f"It was {verb}", ("wrapper", "code")),
@@ -38,7 +45,10 @@ def find(crash: Crash) -> Finding | None:
     blocks = [Block("code", "the library's code", "code", "unmapped", place.start or stop.address, place.size)]
     if wrapper:
         block = wrapper_block(wrapper)
-        cells = (cell._replace(points_to="code") if "unloaded" in cell.meaning or "unmapped" in cell.meaning else cell for cell in block.cells)
+        cells = (
+            cell._replace(points_to="code") if "unloaded" in cell.meaning or "unmapped" in cell.meaning else cell
+            for cell in block.cells
+        )
         blocks.insert(0, block._replace(cells=tuple(cells)))
     return Finding(
         Verdict("unloaded-code", confidence, sentence(f"{label} holds code from a library that has been unloaded.")),

@@ -121,7 +121,9 @@ class Entry:
         form, value = self.attributes.get(At.LOCATION, (0, b""))
         if isinstance(value, bytes):
             return value
-        return next((where for start, end, where in self.unit.location_list(form, value) if start <= address < end), b"")
+        return next(
+            (where for start, end, where in self.unit.location_list(form, value) if start <= address < end), b""
+        )
 
     def covers(self, address: int) -> bool:
         return any(start <= address < end for start, end in self.ranges)

@@ -129,7 +129,9 @@ def _described_rows(data: bytes, position: int, string: Callable[[int, int], str
     return rows, position
 
 
-def locations(section: Section, offset: int, base: int, address_at: Callable[[int], int]) -> Iterator[tuple[int, int, bytes]]:
+def locations(
+    section: Section, offset: int, base: int, address_at: Callable[[int], int]
+) -> Iterator[tuple[int, int, bytes]]:
     """A list in .debug_loclists: ranges, each with the expression that holds there."""
     data, position = section.read(offset, _MAX_LOCATION_BYTES), 0
     while position < len(data) and (kind := data[position]) not in (0, 5):

@@ -87,6 +87,8 @@ def locals_of(function: Entry) -> list[Entry]:
 @lru_cache(maxsize=4096)
 def qualified_name(entry: Entry) -> str:
     """A name as its author would say it: scopes, but no template arguments or parameters."""
+    if entry.unit.is_go:
+        return entry.name
     scopes = [entry, *entry.enclosing()]
     parts = ["lambda" if scope.tag in CLASSES and is_lambda(scope) else scope.name for scope in reversed(scopes)]
     return without_arguments("::".join(filter(None, parts))).replace("lambda::operator()", "lambda")
@@ -94,6 +96,8 @@ def qualified_name(entry: Entry) -> str:
 
 @lru_cache(maxsize=4096)
 def is_library(entry: Entry) -> bool:
+    if entry.unit.is_go:
+        return entry.name.startswith(("runtime.", "internal/"))
     outermost = [entry, *entry.enclosing()][-1]
     return outermost.tag == Tag.NAMESPACE and is_library_namespace(outermost.name)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .file import DebugFile
 
 _TYPE_UNITS, _SPLIT_UNITS = (2, 6), (4, 5)
+_LANGUAGE_GO = 0x16
 _TOP_ENTRY_BYTES = 1 << 14
 _ABBREVIATION_BYTES = 1 << 17
 
@@ -149,11 +150,13 @@ class Unit:
     def referrers(self, target: Entry, *attributes: int) -> Iterator[Entry]:
         """This unit's entries that refer to `target`, found by searching for its offset's bytes."""
         stored = target.offset if target.unit is self else target.unit.offset + target.offset
-        for position in occurrences(self.data, struct.pack("<I", stored)):
-            index = bisect_right(self.tree.offsets, position) - 1
-            entry = self.entry(self.tree.offsets[max(index, 0)])
+        for entry in self.entries_holding(struct.pack("<I", stored)):
             if any(entry.own_reference(attribute) is target for attribute in attributes):
                 yield entry
+
+    def entries_holding(self, needle: bytes) -> Iterator[Entry]:
+        for position in occurrences(self.data, needle):
+            yield self.entry(self.tree.offsets[max(bisect_right(self.tree.offsets, position) - 1, 0)])
 
     def follow(self, form: int, value: int) -> Entry | None:
         if form in Form.UNIT_REFERENCES:
@@ -201,6 +204,10 @@ class Unit:
             table = self.top.own_number(At.LOCLISTS_BASE) or 12
             value = table + section.number(table + 4 * value, 4)
         return tables.locations(section, value, base, self.indexed_address)
+
+    @cached_property
+    def is_go(self) -> bool:
+        return self.top.own_number(At.LANGUAGE) == _LANGUAGE_GO
 
     @cached_property
     def producer(self) -> str:

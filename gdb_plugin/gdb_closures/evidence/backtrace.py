@@ -12,7 +12,7 @@ from ..callables.target import Part
 from ..dwarf.types import qualified_name
 from ..process import code, disassembly, types, values
 from ..process.deep_stack import REPEATS, descend
-from ..process.frames import Frame, Physical, physical_frames
+from ..process.frames import Frame, Physical
 from ..process.stack import MAX_FRAMES, Stack
 from ..views import BacktraceLine
 from . import overflow
@@ -37,7 +37,11 @@ def _capture_text(part: Part) -> str:
 
 def frame_text(stack: Stack, frame: Frame) -> str:
     given = (item for item in reversed(frame.variables[::-1]) if item.symbol.is_argument and item.name != "__closure")
-    shown = [item for item in given if not (frame.closure and types.same_shape(types.pointee(item.value.type), frame.closure))]
+    shown = [
+        item
+        for item in given
+        if not (frame.closure and types.same_shape(types.pointee(item.value.type), frame.closure))
+    ]
     arguments = ", ".join(f"{item.name}={values.scalar(item.value) or '...'}" for item in shown)
     if frame.closure is None:
         return f"{frame.title} ({arguments})"
@@ -51,12 +55,16 @@ def _gap(callee: Physical, caller: Physical) -> BacktraceLine | None:
     if callee.entered_directly:
         return None
     instead = f"calls {qualified_name(called)}, not" if called else "does not call"
-    return BacktraceLine("note", f"(#{caller.level} {instead} {callee.frames[-1].title}: a tail call removed the frames between)")
+    return BacktraceLine(
+        "note", f"(#{caller.level} {instead} {callee.frames[-1].title}: a tail call removed the frames between)"
+    )
 
 
 def _lines(stack: Stack, frames: Iterable[Frame]) -> Iterator[BacktraceLine]:
     gaps = {callee.frames[-1]: _gap(callee, caller) for callee, caller in pairwise(stack.physicals)}
-    for is_plumbing, group in groupby(frames, key=lambda frame: frame.is_plumbing and not frame.physical.is_signal_frame):
+    for is_plumbing, group in groupby(
+        frames, key=lambda frame: frame.is_plumbing and not frame.physical.is_signal_frame
+    ):
         run = list(group)
         if is_plumbing:
             levels = [frame.level for frame in run if frame.physical.gdb_frames]
@@ -75,8 +83,7 @@ def _lines(stack: Stack, frames: Iterable[Frame]) -> Iterator[BacktraceLine]:
             yield from filter(None, [gaps.get(frame)])
 
 
-def backtrace() -> tuple[BacktraceLine, ...]:
-    walk = physical_frames()
+def backtrace(walk: Iterator[Physical]) -> tuple[BacktraceLine, ...]:
     top = list(islice(walk, MAX_FRAMES))
     counts = Counter(physical.pc for physical in top)
     if len(top) < MAX_FRAMES or not any(counts[physical.pc] > 1 for physical in top[-16:]):

@@ -105,7 +105,9 @@ class CaptureReader(NamedTuple):
         except session.GDB_ERRORS:
             return capture._replace(known=False, may_point=True)
         known = len(pointers) >= len(inside) if inside else is_available(part.value)
-        return capture._replace(shown=values.scalar(part.value), known=known, may_point=bool(inside), pointers=tuple(pointers))
+        return capture._replace(
+            shown=values.scalar(part.value), known=known, may_point=bool(inside), pointers=tuple(pointers)
+        )
 
     def _follow(self, part: Part, held: Held) -> Iterator[Pointer]:
         touches = self.touches_at(part.offset + held.start, part.offset + held.offset + 8)
@@ -115,7 +117,9 @@ class CaptureReader(NamedTuple):
         if address is None:
             return
         named = part.name if part.by == "reference" else None
-        first = _pointer(held, address, Expected(None, named, _local_owner(self.closure, part), None, self.older_than), touches)
+        first = _pointer(
+            held, address, Expected(None, named, _local_owner(self.closure, part), None, self.older_than), touches
+        )
         yield first
         if part.by == "reference" and first.place.life == "alive":
             referent = types.at(address, types.bare(types.bare(held.value.type).target()))

@@ -36,7 +36,13 @@ def failed_resume(stack: Stack, stop: Stop, trail: Sequence[Touch]) -> Resume | 
         # The read that gave a bad pointer, or else the read that failed.
         reads = [touch.base for touch in trail if touch.use is Use.READ and touch.hops <= 1][:2]
         place = [oracle.place_of(base or 0) for base in reads]
-        address = reads[-1] if len(reads) == 2 and place[1].dead or stop.wild and len(reads) == 2 else reads[0] if reads else None
+        address = (
+            reads[-1]
+            if (len(reads) == 2 and place[1].dead) or (stop.wild and len(reads) == 2)
+            else reads[0]
+            if reads
+            else None
+        )
     if address is None:
         return None
     coroutine = Coroutine(address)

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import os
 from itertools import islice
 
 import gdb
 
 from .. import names
 from ..callables.decode import decode_wrapper, is_wrapper
-from ..diagnosis.judge import judge
+from ..corefile.core import Signal
 from ..dwarf.file import DWARF_ERRORS
 from ..errors import DEBUG, UnusableInput
 from ..facts import Closure, Crash, Making, WrapperUse
-from ..model import Excerpt, Report, StackLine, Value
-from ..process import cache, code, memory, session
+from ..model import StackLine, Value
+from ..process import memory, session
 from ..process.frames import physical_frames
 from ..process.stack import MAX_FRAMES, Stack
-from ..source import Source
 from . import gaps, making, oracle, stop
 from .coroutines import failed_resume
 from .fault import trace_fault
@@ -27,20 +25,9 @@ from .use import wrapper_use
 from .wrappers import wrapper_facts
 
 _MAX_STACK_LINES = 64
-_MAX_SOURCE_BYTES = 8 << 20
 
 
-def explain() -> Report:
-    cache.follow_inferior()
-    gaps.require_process()
-    gaps.require_matching_program()
-    with session.selection_kept():
-        report = judge(read_crash())
-    return with_excerpts(report)
-
-
-def read_crash() -> Crash:
-    signal = stop.select_crashed_thread()
+def read_crash(signal: Signal) -> Crash:
     physicals, signal = stop.under_handler(list(islice(physical_frames(), MAX_FRAMES)), signal)
     if not physicals:
         raise UnusableInput("The core holds no registers: it is truncated or damaged.", "Get a whole copy of it.")
@@ -72,7 +59,11 @@ def base_facts(stack: Stack, crash: Crash, message: str | None = None) -> Crash:
         thread=gdb.selected_thread().num,
         gaps=tuple(missing),
         blind=blind or not all(physical.entered_directly for physical in stack.physicals[:4]),
-        unreadable=tuple(frame.name for frame in shown if frame.entry is None and names.mentions_lambda(frame.symbol) and not frame.is_plumbing),
+        unreadable=tuple(
+            frame.name
+            for frame in shown
+            if frame.entry is None and names.mentions_lambda(frame.symbol) and not frame.is_plumbing
+        ),
         values=tuple(Value(name, text) for name, text in contents.items() if text),
     )
 
@@ -116,24 +107,11 @@ def _empty_capture(
             if called is None and capture.touches and closure.address:
                 called = wrapper_facts(part.value, decode_wrapper(part.value), ())
                 use = (use or WrapperUse("call", item.frame.level, None))._replace(wrapper=called)
-            is_it = capture.touches if closure.address is None else called and called.address == closure.address + capture.offset
+            is_it = (
+                capture.touches
+                if closure.address is None
+                else called and called.address == closure.address + capture.offset
+            )
             if is_it and (called is None or called.state == "empty"):
                 return use, making.empty_copy(item, closure, capture)
     return use, None
-
-
-def with_excerpts(report: Report) -> Report:
-    """Add the source lines that the account mentions, and no others: their neighbours may hold secrets."""
-    mentioned = dict.fromkeys(filter(None, (report.verdict.closure, *(step.source for step in report.steps))))
-    return report._replace(excerpts=tuple(Excerpt(source, text) for source in mentioned if (text := _source_line(source))))
-
-
-def _source_line(source: Source) -> str | None:
-    path = code.source_paths().get(source.file, source.file if os.path.isabs(source.file) else "")
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_SOURCE_BYTES:
-            return None
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return next(islice(file, source.line - 1, None), "").strip()[:200]
-    except OSError:
-        return None

@@ -15,7 +15,9 @@ from ..process import code, memory, session
 from ..process.stack import Stack
 
 # _Unwind_Exception::exception_class; the last character is 1 for a rethrown exception_ptr.
-_CLASSES = {int.from_bytes(vendor + b"C++" + bytes([kind]), "big"): kind for vendor in (b"GNUC", b"CLNG") for kind in (0, 1)}
+_CLASSES = {
+    int.from_bytes(vendor + b"C++" + bytes([kind]), "big"): kind for vendor in (b"GNUC", b"CLNG") for kind in (0, 1)
+}
 # From the _Unwind_Exception, which ends the __cxa_exception; the thrown object follows it.
 _TYPE_INFO, _OBJECT = -80, 32
 _THROWERS = re.compile(r"__cxa_(?:re)?throw|terminate|rethrow_exception|__gxx_personality")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..facts import Stop
 from ..machine.trail import Activation, Touch, Use
 from ..machine.values import Value
+from ..names import never_returns
 from ..process import code, memory
 from ..process.stack import Stack
 
@@ -29,6 +30,8 @@ def _seeds(stack: Stack, depth: int, activation: Activation, stop: Stop) -> tupl
         if slots and (slot is None or memory.number(slot) is None):
             return [(Use.READ, slots[0])], True
         return [(Use.READ, flow.machine.read(state, pc, instruction.operands[0]))], True
+    if stop.kind != "memory" and never_returns(instruction.symbol):
+        return [], False  # what a throw or an assert is given says nothing of why it was reached
     return [(Use.PASSED, value) for argument in flow.machine.inputs(state) for value in argument], False
 
 

@@ -42,19 +42,29 @@ def _library_gap(frame: Frame) -> str | None:
         ours, theirs = Elf(loaded).build_id, core.build_id_at(first.start)
     except (OSError, DamagedElf):
         return None
-    return f"The library {name} is mismatched: it is another build than the core's. {remedy}" if theirs and ours != theirs else None
+    return (
+        f"The library {name} is mismatched: it is another build than the core's. {remedy}"
+        if theirs and ours != theirs
+        else None
+    )
+
+
+def truncation() -> str:
+    core = memory.core()
+    lost = core.lost_bytes if core else 0
+    return f"The core is truncated: {lost:,} bytes are missing. Raise `ulimit -c` or free some disk space." * bool(lost)
 
 
 def find_gaps(stack: Stack) -> tuple[list[str], bool]:
     """The gaps, and whether one of them hides what the crashing thread was doing."""
-    core = memory.core()
     gaps = list(dict.fromkeys(filter(None, (_library_gap(physical.frames[-1]) for physical in stack.physicals[:32]))))
     blind = bool(gaps)
-    if core and core.lost_bytes:
-        gaps.append(f"The core is truncated: {core.lost_bytes:,} bytes are missing. Raise `ulimit -c` or free some disk space.")
+    if cut := truncation():
+        gaps.append(cut)
         blind = True
     users = [frame for frame in stack.frames if not frame.is_plumbing and code.is_code(frame.physical.lookup)]
-    if users and users[0].entry is None:
+    described = {code.library_at(frame.physical.lookup) for frame in stack.frames if frame.entry}
+    if users and code.library_at(users[0].physical.lookup) not in described:
         where = os.path.basename(code.library_at(users[0].physical.lookup)) or "The program"
         gaps.append(f"{where} has no debug info. Build it with -g, or give its debug file with --debug-dir.")
         blind |= not any(frame.entry for frame in users)

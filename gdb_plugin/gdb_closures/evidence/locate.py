@@ -62,7 +62,9 @@ class Running:
         if typed is None or not self.depth <= touch.depth <= self.stack.depth_of(self._callers[-1]):
             return None
         offset = touch.symbol[1] - typed.offset
-        starts = (start for start, part in subobjects(typed.entry) if part is self.entry and 0 <= offset - start < self.size)
+        starts = (
+            start for start, part in subobjects(typed.entry) if part is self.entry and 0 <= offset - start < self.size
+        )
         return next(((offset - start, typed.guessed) for start in starts), None)
 
     @property
@@ -167,7 +169,9 @@ class Running:
             return None
         invoker, layout, _ = self.invoker
         for frame in self.stack.outside(invoker):
-            kind = next((types.pointee(item.type) for item in frame.symbols() if item.name == "this" and item.type), None)
+            kind = next(
+                (types.pointee(item.type) for item in frame.symbols() if item.name == "this" and item.type), None
+            )
             if kind is not None and is_wrapper(kind):
                 this = frame.variable("this")
                 address = types.pointer_in(this.value) if this else None
@@ -183,7 +187,8 @@ def _closure_of(frame: Frame) -> Entry | None:
         return frame.closure
     owner = frame.entry.declaration.parent
     if owner and frame.entry.name.startswith("operator()") and qualified_name(owner) in BINDS:
-        return owner
+        # A thread that was given nothing but a lambda adds nothing to that lambda's own frame.
+        return None if "thread" in qualified_name(owner) and "lambda" in owner.name else owner
     held = held_by_invoker(frame.entry)
     if held and held[1].tag in CLASSES and (not is_library(held[1]) or shape_of(held[1]).kind == "bind"):
         return held[1]

@@ -74,7 +74,7 @@ def _refit(place: Place, address: int, expected: Expected) -> Place:
         return place
     reused = place._replace(life="dead", certain=False)
     if place.start is not None and place.size is not None and address + kind.sizeof > place.start + place.size:
-        return reused._replace(detail=f"in a heap chunk that is too small for it, so it was freed and used again")
+        return reused._replace(detail="in a heap chunk that is too small for it, so it was freed and used again")
     vptrs = [offset for offset, path in types.nested_fields(kind) if (path[-1].name or "").startswith("_vptr")]
     table = memory.number(address + vptrs[0]) if vptrs else None
     if table is not None and not code.section_at(table) and not heap().unloaded_library_at(table):
@@ -104,6 +104,10 @@ def _is_thread_stack(mapping: Mapping, address: int) -> bool:
     start = mapping.end - _THREAD_DESCRIPTOR_BYTES
     words = memoryview(memory.read(start, _THREAD_DESCRIPTOR_BYTES) or b"").cast("Q")
     descriptors = (start + 8 * index for index in range(len(words) - 2) if words[index] == words[index + 2])
-    return guard is not None and not guard.readable and any(
-        memory.number(own) == own and address < own and own not in threads.thread_pointers() for own in descriptors
+    return (
+        guard is not None
+        and not guard.readable
+        and any(
+            memory.number(own) == own and address < own and own not in threads.thread_pointers() for own in descriptors
+        )
     )

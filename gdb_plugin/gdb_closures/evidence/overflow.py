@@ -12,7 +12,7 @@ from ..model import Recursion
 from ..process import memory, values
 from ..process.deep_stack import REPEATS, Descent, descend
 from ..process.frames import Frame, Physical
-from ..process.stack import Stack
+from ..process.stack import MAX_FRAMES, Stack
 from . import tail_calls
 from .locate import running_closures
 from .running import running_facts
@@ -37,7 +37,8 @@ def repeated(descent: Descent) -> Counter[Hashable]:
     for address, count in descent.counts.items():
         for frame in frames_at(address):
             totals[key_of(frame)] += count
-    floor = max(REPEATS, max(totals.values(), default=0) // 1000)
+    # A few huge frames can fill a stack too.
+    floor = max(REPEATS, max(totals.values(), default=0) // 1000) if descent.counts.total() > MAX_FRAMES else 2
     return Counter({key: count for key, count in totals.items() if count >= floor})
 
 
@@ -45,7 +46,7 @@ def cycle_frames(descent: Descent) -> list[Frame]:
     """The user's frames in `bottom` that belong to the recursion, innermost first."""
     totals = repeated(descent)
     inside = [frame for physical in descent.bottom for frame in physical.frames if key_of(frame) in totals]
-    return [frame for frame in inside if not frame.is_plumbing] or inside
+    return [frame for frame in inside if not frame.is_plumbing] or inside * (descent.counts.total() > MAX_FRAMES)
 
 
 def one_turn(frames: list[Frame]) -> list[Frame]:
@@ -70,7 +71,11 @@ def _changes(first: list[dict[str, str]], last: list[dict[str, str]]) -> tuple[s
     for name in dict.fromkeys(name for turn in (*first, *last) for name in turn):
         early, late = ([turn[name] for turn in turns if name in turn] for turns in (first, last))
         if early and late and len({*early, *late}) == 1:
-            found.append(f"`{name}` is {early[0]} in every turn that was read (the first {len(early)} and the last {len(late)})")
+            found.append(
+                f"`{name}` is {early[0]} in every turn that was read (the first {len(early)} and the last {len(late)})"
+            )
+        elif late and not early:
+            found.append(f"`{name}` is {', '.join(late)} in the last turns; in the first it is optimised out")
         elif early and late:
             found.append(f"`{name}` goes from {', '.join(early)} … to {late[-1]}")
     return tuple(found)
@@ -79,19 +84,30 @@ def _changes(first: list[dict[str, str]], last: list[dict[str, str]]) -> tuple[s
 def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
     physicals = [physical for physical in stack.physicals if physical.gdb_frames]
     seen = Counter(key_of(frame) for frame in stack.frames)
-    if len(physicals) < 2 * REPEATS:
+    if len(physicals) < 3:
         return Overflow(None)
     # Everything about the innermost turns is read now: the leap makes their frames invalid.
-    closures = {item.entry: item for item in reversed(running_closures(stack)) if seen[key_of(item.frame)] > 1}
+    closures = {item.entry: item for item in running_closures(stack) if seen[key_of(item.frame)] > 1}
     facts = {entry: running_facts(item, ())[0] for entry, item in closures.items()}
     callers = {
-        entry: next((part.name for part in item.parts if (inner := nested(part)) and inner.target and inner.target.entry in closures), None)
+        entry: next(
+            (
+                part.name
+                for part in item.parts
+                if (inner := nested(part)) and inner.target and inner.target.entry in closures
+            ),
+            None,
+        )
         for entry, item in closures.items()
     }
     latest: dict[Hashable, list[dict[str, str]]] = {}
     reasons: dict[Hashable, str] = {}
     for frame in stack.frames:
-        if not frame.is_plumbing and not frame.physical.interrupted and len(latest.setdefault(key_of(frame), [])) < _SAMPLED_TURNS:
+        if (
+            not frame.is_plumbing
+            and not frame.physical.interrupted
+            and len(latest.setdefault(key_of(frame), [])) < _SAMPLED_TURNS
+        ):
             latest[key_of(frame)].insert(0, scalars(frame))
             reasons[key_of(frame)] = reasons.get(key_of(frame)) or tail_calls.why_still_a_call(frame.physical)
     top = stack.physicals[0].sp or 0
@@ -102,7 +118,9 @@ def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
         if not inside:
             return Overflow(None)
         turn = one_turn(inside)
-        guilty = [entry for entry, item in closures.items() if key_of(item.frame) in totals or item.frame.physical.removed]
+        guilty = [
+            entry for entry, item in closures.items() if key_of(item.frame) in totals or item.frame.physical.removed
+        ]
         anchor = next((frame for frame in reversed(inside) if frame.closure), inside[-1])
         earliest = [scalars(frame) for frame in inside if key_of(frame) == key_of(anchor)][::-1][:_SAMPLED_TURNS]
         frames = [frame for physical in descent.bottom for frame in physical.frames]
@@ -115,7 +133,12 @@ def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
             round(((anchor.physical.sp or top) - top) / max(depth - 1, 1)),
             mapping.end - mapping.start if mapping else 0,
         )
-        names = (frame.name.rpartition("::")[0] for address, count in descent.counts.items() if count >= REPEATS for frame in frames_at(address))
+        names = (
+            frame.name.rpartition("::")[0]
+            for address, count in descent.counts.items()
+            if count >= REPEATS
+            for frame in frames_at(address)
+        )
         return Overflow(
             recursion,
             facts[guilty[0]] if len(guilty) == 1 else None,

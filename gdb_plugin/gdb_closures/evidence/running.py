@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-import gdb
-
 from .. import names
 from ..callables.coroutine import is_coroutine
 from ..callables.decode import WRAPPER_CLASSES
-from ..callables.target import Part, Target, shape_of
+from ..callables.target import Part, Target
 from ..dwarf.constants import At, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.types import holds_pointer, is_lambda, maker_of, qualified_name
@@ -18,8 +16,8 @@ from ..facts import Closure
 from ..machine.instructions import Instruction
 from ..machine.trail import Touch
 from ..model import Value
-from ..process import code, disassembly, session, types, values
-from ..process.frames import Frame, is_available
+from ..process import code, disassembly, types, values
+from ..process.frames import Frame
 from . import binds, oracle
 from .captures import CaptureReader
 from .fit import Expected
@@ -49,10 +47,17 @@ def contents_of(target: Target, parts: Sequence[Part]) -> list[Value]:
     return [Value(f"{part.name} ({target.title})", values.formatted(part.value)) for part in parts]
 
 
-def _arguments_above(running: Running) -> tuple[int, ...]:
+def _arguments_above(running: Running, name: str | None = None) -> tuple[int, ...]:
     frames = running.stack.frames[: running.stack.frames.index(running.frame)]
-    given = (item.value for frame in frames[-12:] for item in frame.variables if item.symbol.is_argument)
-    return tuple(filter(None, (types.pointer_in(item) for item in given if types.bare(item.type).code in types.POINTERS)))
+    given = (
+        item.value
+        for frame in frames[-12:]
+        for item in frame.variables
+        if item.symbol.is_argument and name in (None, item.name)
+    )
+    return tuple(
+        filter(None, (types.pointer_in(item) for item in given if types.bare(item.type).code in types.POINTERS))
+    )
 
 
 def _takes_pointers(frame: Frame) -> bool:
@@ -92,6 +97,7 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
     noise = (place is not None and place.dead) or (evicted and storage == "inline")
     closure = closure_facts(target, CaptureReader(entry, touches_at, trail, older_than, not noise), parts)
     doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead)
+    printable = running.own_pointer is not None and bool(types.pointer_in(running.own_pointer))
     closure = closure._replace(
         place=place,
         site=site_of(frame) if frame.closure else site_of(frame)._replace(function=closure.title, source=None),
@@ -99,25 +105,29 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
         storage=storage,
         evicted=evicted,
         touches=touches_at(0, running.size),
+        receivers=_arguments_above(running, "this"),
+        has_freed=any(names.frees_memory(call.symbol) for call in _completed_calls(running)),
         depth=running.depth,
         traceable=running.traceable,
         takes_pointers=_takes_pointers(frame),
         is_coroutine=frame.entry is not None and frame.closure is not None and is_coroutine(frame.entry),
         arguments=_arguments_above(running),
         could_free_itself=_could_free_itself(running) if doubtful and not evicted else "maybe",
-        variable="__closure" if frame.variable("__closure") else "this",
+        variable=("__closure" if frame.variable("__closure") else "this") if printable else None,
     )
     return closure, [] if noise else contents_of(target, parts)
 
 
+def _completed_calls(running: Running) -> list[Instruction]:
+    activations = filter(None, map(running.stack.activation, range(running.depth + 1)))
+    return [call for item in activations for call in item.flow.calls_before(item.instruction.address)]
+
+
 def _could_free_itself(running: Running) -> Literal["no", "maybe", "yes"]:
     """Whether a call that has returned inside this one could have destroyed the closure."""
-    pending: list[Instruction] = []
-    for depth in range(running.depth + 1):
-        activation = running.stack.activation(depth)
-        if activation is None and running.stack.physicals[depth].function:
-            return "maybe"
-        pending += activation.flow.calls_before(activation.instruction.address) if activation else []
+    if running.stack.activation(running.depth) is None:
+        return "maybe"
+    pending = _completed_calls(running)
     seen: set[Entry] = set()
     indirect = frees = holds_wrappers = False
     for call in pending:
@@ -128,7 +138,9 @@ def _could_free_itself(running: Running) -> Literal["no", "maybe", "yes"]:
             owner, _, method = qualified_name(callee).rpartition("::")
             if owner in WRAPPER_CLASSES and method.startswith(("~", "operator=", "clear", "reset", "swap")):
                 return "yes"
-            holds_wrappers |= names.mentions_wrapper(callee.declaration.parent.name if callee.declaration.parent else "")
+            holds_wrappers |= names.mentions_wrapper(
+                callee.declaration.parent.name if callee.declaration.parent else ""
+            )
             if len(seen) == _MAX_CALLEES:
                 return "maybe"
             seen.add(callee)

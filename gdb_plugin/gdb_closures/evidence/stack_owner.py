@@ -12,8 +12,10 @@ from itertools import islice, pairwise
 import gdb
 
 from ..dwarf.constants import Tag
+from ..dwarf.entry import Entry
+from ..dwarf.file import instances
 from ..lifetime.place import Place
-from ..process import code, threads, types, values
+from ..process import code, memory, threads, types, values
 from ..process.cache import per_stop
 from ..process.frames import Frame, Physical, Variable, physical_frames
 from .fit import Expected, Fit, path_to
@@ -21,6 +23,9 @@ from .fit import Expected, Fit, path_to
 _RED_ZONE = 128
 _MAX_FRAMES = 2048
 _MAX_SCOPES = 200
+_ROOTS = ("main", "_start", "__libc_start_main")
+_TOP_OF_STACK = 1 << 16  # a thread's descriptor and TLS lie above its first frame
+_SMALLEST_STACK = 1 << 13
 
 
 class _Walk:
@@ -45,9 +50,11 @@ def _walk(thread: gdb.InferiorThread) -> _Walk:
 def place_on_stack(thread: gdb.InferiorThread, address: int, expected: Expected | None) -> Place:
     whose = "" if thread is gdb.selected_thread() else f" in thread {thread.num}"
     sp = threads.stack_pointer(thread)
-    if sp - (1 << 32) < address < sp - _RED_ZONE:
-        return Place("stack", "dead", f"below the stack pointer{whose}, in a frame that has returned")
     with threads.selected(thread), gdb.with_parameter("backtrace past-main", True):  # main's frame needs an end
+        if sp - (1 << 32) < address < sp - _RED_ZONE:
+            if _is_on_a_fiber(thread):
+                return Place("stack", "unknown", f"below the stack pointer{whose}, which is on a fiber's stack", False)
+            return Place("stack", "dead", f"below the stack pointer{whose}, in a frame that has returned")
         callee = None
         for physical, caller in pairwise(_walk(thread)):
             if not physical.is_signal_frame and address < (caller.sp or 0):
@@ -56,6 +63,31 @@ def place_on_stack(thread: gdb.InferiorThread, address: int, expected: Expected 
                 return _place_in(physical, frames, address, expected or Expected(None), whose)
             callee = physical
     return Place("stack", "unknown", f"on the stack{whose}, beyond the frames that were read", certain=False)
+
+
+def _is_on_a_fiber(thread: gdb.InferiorThread) -> bool:
+    """Whether the frames end far from the top of their mapping. Other stacks may then lie below them in it."""
+    frames = list(_walk(thread))
+    if (
+        len(frames) < 2
+        or len(frames) >= _MAX_FRAMES // 2
+        or any(code.symbol_at(item.lookup) and item.frames[-1].name in _ROOTS for item in frames[-5:])
+    ):
+        return False
+    mapping = memory.mapping(frames[-1].sp or 0)
+    return (
+        mapping is not None
+        and code.is_code(frames[-1].lookup)
+        and (thread.ptid[0] == thread.ptid[1] or mapping.end - (frames[-1].sp or 0) > _TOP_OF_STACK)
+    )
+
+
+def _may_be_a_fiber(variable: Variable, maker: Entry | None) -> bool:
+    """A large buffer with a return address into the maker in it may be the stack on which that is suspended."""
+    size = variable.value.type.sizeof
+    data = memory.read(variable.address or 0, size // 8 * 8) if maker and _SMALLEST_STACK <= size <= 1 << 24 else None
+    ranges = [span for copy in instances(maker) for span in code.ranges_of(copy)] if maker and data else []
+    return any(start < word < end for word in set(memoryview(data or b"").cast("Q")) for start, end in ranges)
 
 
 def _fit(variable: Variable, address: int, wanted: gdb.Type | None) -> tuple[bool, Fit | None]:
@@ -93,16 +125,22 @@ def _place_in(physical: Physical, frames: list[Frame], address: int, expected: E
     makers = [item for item in frames if item.entry and item.entry.declaration is maker]
     foreign = maker is not None and not makers
     if makers and not covering and all(item.name != expected.variable for frame in makers for item in frame.symbols()):
-        return Place("stack", "dead", f"in the frame of {makers[0].title}{whose}, where `{expected.variable}` is out of scope")
+        return Place(
+            "stack", "dead", f"in the frame of {makers[0].title}{whose}, where `{expected.variable}` is out of scope"
+        )
     made_in = expected.made_in and expected.made_in.declaration
-    if made_in and not owner.is_plumbing and not any(item.entry and item.entry.declaration is made_in for item in frames):
+    if (
+        made_in
+        and not owner.is_plumbing
+        and not any(item.entry and item.entry.declaration is made_in for item in frames)
+    ):
         where = f"in the frame of {owner.title}{whose}, which has no such variable and did not make it"
         return Place("stack", "dead", where, _is_newer(physical, expected, whose) or bool(covering), None, owner.level)
     certain = foreign or _is_newer(physical, expected, whose)
     if covering:
         frame, variable, fit = covering
         where = f"in stack memory that now belongs to `{variable.name}` of {frame.title}{whose}"
-        if certain or fit is None:
+        if fit is None or (certain and not _may_be_a_fiber(variable, expected.local_of)):
             any_bytes = expected.type is not None and values.is_character(expected.type)
             return Place("stack", "dead", where, certain or not any_bytes, None, frame.level)
         return Place("stack", "unknown", f"in the raw bytes of `{variable.name}` of {frame.title}{whose}", False)
@@ -121,7 +159,9 @@ def _ended_variable(physical: Physical, address: int, expected: Expected) -> str
     if function is None or expected.type is None:
         return None
     lookup = physical.lookup - code.bias_of(function)
-    scopes = [scope for scope in function.descendants(Tag.BLOCK, Tag.INLINED) if scope.ranges and not scope.covers(lookup)]
+    scopes = [
+        scope for scope in function.descendants(Tag.BLOCK, Tag.INLINED) if scope.ranges and not scope.covers(lookup)
+    ]
     holders = [scope for scope in scopes if scope.children(Tag.VARIABLE)]
     for scope in holders[:_MAX_SCOPES]:
         for symbol in types.symbols_of(scope)[1]:

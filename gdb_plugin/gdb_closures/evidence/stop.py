@@ -9,7 +9,7 @@ import gdb
 from .. import names
 from ..corefile.core import Signal
 from ..facts import Stop, StopKind
-from ..mapping import NULL_PAGES
+from ..mapping import NULL_PAGES, USER_SPACE_END
 from ..process import code, memory, session, threads, values
 from ..process.frames import Physical
 from ..process.stack import Stack
@@ -80,6 +80,8 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
     stop = Stop("other", name, name, top.level, site=site_of(user) if user else None)
     stop = stop._replace(in_allocator=any(map(names.is_heap_call, called)))
 
+    if signal.number == signals.SIGSEGV and signal.code is not None and signal.code <= 0:
+        signal = _raised_again(stack) or signal
     thrown = exception.in_flight(stack) if signal.number != signals.SIGSEGV else None
     if thrown:
         return stop._replace(kind="exception", text=f"an uncaught {thrown.type}", exception=thrown.type), thrown.what
@@ -87,12 +89,16 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
         return stop._replace(kind="abort", text=f"SIGABRT from {_abort_reason(called, stop.in_allocator)}"), None
     if signal.number not in FATAL or (signal.code is not None and signal.code <= 0):
         sent = signal.number in FATAL
-        return stop._replace(kind="other" if sent else "none", text=f"{name}, which was sent to it" if sent else name), None
+        return stop._replace(
+            kind="other" if sent else "none", text=f"{name}, which was sent to it" if sent else name
+        ), None
     if signal.number == signals.SIGFPE:
         return stop._replace(kind="arithmetic", text="SIGFPE, an integer division by zero or overflow"), None
     if not code.is_code(top.pc) and not ((mapping := memory.mapping(top.pc)) and mapping.executable):
         target = values.address_text(top.pc) if top.pc else "null"
-        return stop._replace(kind="jump", text=f"{name} after a jump to {target}", address=top.pc, wild=_is_wild(top.pc)), None
+        return stop._replace(
+            kind="jump", text=f"{name} after a jump to {target}", address=top.pc, wild=_is_wild(top.pc)
+        ), None
     if signal.number == signals.SIGILL:
         return stop._replace(text="SIGILL, an illegal or trap instruction"), None
     kind: StopKind = "memory"
@@ -101,7 +107,23 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
     if signal.address is None:
         return stop._replace(kind=kind), None
     where = "an unmapped address" if values.may_be_data(signal.address) else f"address {signal.address:#x}"
-    return stop._replace(kind=kind, text=f"{name} on {where}", address=signal.address, wild=_is_wild(signal.address)), None
+    return stop._replace(
+        kind=kind, text=f"{name} on {where}", address=signal.address, wild=_is_wild(signal.address)
+    ), None
+
+
+def _raised_again(stack: Stack) -> Signal | None:
+    """A handler that raises the signal again and returns leaves the program at the fault, with no address."""
+    activation = stack.activation(0)
+    used = (
+        activation.flow.addresses_used(activation.state, activation.instruction)
+        if activation and activation.state
+        else []
+    )
+    address = stack.tracer.evaluate(0, used[0]) if used else None
+    if address is None or memory.is_mapped(address):
+        return None
+    return Signal(signals.SIGSEGV, 1, address) if address < USER_SPACE_END else Signal(signals.SIGSEGV, _SI_KERNEL)
 
 
 def _is_wild(address: int) -> bool:
@@ -129,4 +151,6 @@ def is_overflow(stack: Stack, stop: Stop) -> bool:
     if address is None:  # a core that records no fault address
         return not memory.is_mapped(sp - 256)
     mapped = memory.is_mapped(sp)
-    return not memory.is_mapped(address) and (0 < sp - address < _STACK_PROBE if mapped else abs(sp - address) < 1 << 26)
+    return not memory.is_mapped(address) and (
+        0 < sp - address < _STACK_PROBE if mapped else abs(sp - address) < 1 << 26
+    )

@@ -25,7 +25,11 @@ def _callee_name(instruction: Instruction) -> str:
         return "(through a pointer)"
     function = code.function_at(instruction.target)
     symbol = code.symbol_at(instruction.target)
-    return qualified_name(function) if function else names.function_name(symbol.name if symbol else "??").removesuffix("@plt")
+    return (
+        qualified_name(function)
+        if function
+        else names.function_name(symbol.name if symbol else "??").removesuffix("@plt")
+    )
 
 
 def _after(flow: Flow, call: Instruction) -> Iterator[Instruction]:
@@ -91,10 +95,21 @@ def fates(function: Entry) -> TailCalls:
         if item.is_call:
             found.append(CallFate(item.address, source, _callee_name(item), "call", _reason(function, flow, item)))
         elif item in exits:
-            found.append(CallFate(item.address, source, _callee_name(item), "jump", "a tail call: the callee takes over the frame"))
-        elif item.is_jump and item.target is not None and item.target <= item.address and item.address in flow.reachable_from(item.target):
+            found.append(
+                CallFate(
+                    item.address, source, _callee_name(item), "jump", "a tail call: the callee takes over the frame"
+                )
+            )
+        elif (
+            item.is_jump
+            and item.target is not None
+            and item.target <= item.address
+            and item.address in flow.reachable_from(item.target)
+        ):
             written = "a loop in the source, or recursion that became one" if is_optimised(function) else "written so"
-            found.append(CallFate(item.address, source, f"(back to {code.source_at(item.target) or 'the top'})", "loop", written))
+            found.append(
+                CallFate(item.address, source, f"(back to {code.source_at(item.target) or 'the top'})", "loop", written)
+            )
     grows = _comes_back(function)
     if grows:
         summary = "it calls itself, so the stack grows with each turn."

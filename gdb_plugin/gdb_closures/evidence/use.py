@@ -22,7 +22,9 @@ Operation = Literal["call", "copy", "destroy"]
 
 
 def _wrapper_symbols(frame: Frame) -> list[gdb.Symbol]:
-    found = [item for item in frame.symbols() if item.is_argument and item.type and is_wrapper(types.pointee(item.type))]
+    found = [
+        item for item in frame.symbols() if item.is_argument and item.type and is_wrapper(types.pointee(item.type))
+    ]
     return sorted(found, key=lambda symbol: symbol.name != "this")
 
 
@@ -52,7 +54,9 @@ def _from_trail(kind: gdb.Type, touches: Sequence[Touch], role: str) -> Iterator
                 yield address
 
 
-def wrapper_use(stack: Stack, stop: Stop, trail: Sequence[Touch], guards: Sequence[Touch]) -> tuple[WrapperUse, Frame] | None:
+def wrapper_use(
+    stack: Stack, stop: Stop, trail: Sequence[Touch], guards: Sequence[Touch]
+) -> tuple[WrapperUse, Frame] | None:
     plumbing = takewhile(lambda frame: frame.is_plumbing or not code.is_code(frame.physical.lookup), stack.frames)
     found = next(((frame, operation) for frame in plumbing if (operation := _operation(frame))), None)
     if found is None:
@@ -82,9 +86,11 @@ def wrapper_use(stack: Stack, stop: Stop, trail: Sequence[Touch], guards: Sequen
 def _with_manager_call(use: WrapperUse, stack: Stack, frame: Frame) -> WrapperUse:
     """If the call of the manager itself failed, its arguments are still in their registers."""
     top = stack.physicals[0]
-    if top is not frame.physical and code.is_code(top.pc) or use.wrapper is None:
+    if (top is not frame.physical and code.is_code(top.pc)) or use.wrapper is None:
         return use
-    destination, source, operation = map(top.register, ("rdi", "rsi", "rdx") if session.is_x86() else ("x0", "x1", "x2"))
+    destination, source, operation = map(
+        top.register, ("rdi", "rsi", "rdx") if session.is_x86() else ("x0", "x1", "x2")
+    )
     if source != use.wrapper.address or operation is None or operation & 0xFFFFFFFF >= len(MANAGER_OPERATIONS):
         return use
     return use._replace(manager_operation=MANAGER_OPERATIONS[operation & 3], destination=use.destination or destination)

@@ -34,7 +34,7 @@ def _words(address: int, size: int) -> list[int]:
 def _meaning(role: str, word: int, decoded: Decoded) -> str:
     if role == "storage":
         if decoded.state != "holds":
-            return "left over" if decoded.state == "garbage" else "unused"
+            return "left over" if decoded.state == "garbage" else "holds nothing now"
         return "the target itself" if decoded.storage == "inline" else "points to the target"
     if not word:
         return "null: empty" if decoded.state == "empty" else "null"
@@ -57,7 +57,9 @@ def cells_of(decoded: Decoded) -> tuple[Cell, ...]:
         offset, path = decoded.fields.table[name]
         size = path[-1].type.sizeof if path[-1].type else 8
         words = _words(decoded.fields.address + offset, size)
-        private = any(word and not memory.mapping(word) and (role == "storage" or values.may_be_data(word)) for word in words)
+        private = any(
+            word and not memory.mapping(word) and (role == "storage" or values.may_be_data(word)) for word in words
+        )
         text = " ".join(f"{word:#x}" for word in words)
         cells.append(Cell(name, offset, size, text, _meaning(role, words[0] if words else 0, decoded), private))
     return tuple(sorted(cells, key=lambda cell: cell.offset))

@@ -5,6 +5,7 @@ A chunk is free exactly if a free list or a top chunk has it, so the lists are r
 
 from __future__ import annotations
 
+import re
 import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,6 +33,10 @@ _BIN_COUNT = 127
 # By its chunk's size, how many entries a tcache_perthread_struct has and where: from 2.26, 2.30 and 2.42.
 _TCACHE_BINS = {0x250: (64, 64), 0x290: (64, 128), 0x300: (76, 152)}
 _TLS_BYTES = 2048
+_LINK_MAP_BYTES = 1024
+_LIBRARY_RANGE = re.compile(
+    rb"[\x70-\x7f\xff]\0\0(?=.{5}[\x70-\x7f\xff]\0\0)", re.DOTALL
+)  # two addresses in the mmap area
 
 
 class Chunk(NamedTuple):
@@ -215,7 +220,9 @@ class GlibcHeap:
 
     def _used_chunk_at(self, address: int, first: int) -> Chunk | None:
         """Found by walking from the nearest known boundary, if that is near."""
-        known = self.all_free[: bisect_right(self.all_free, (address,))][-1:] if "all_free" in vars(self) else self._free
+        known = (
+            self.all_free[: bisect_right(self.all_free, (address,))][-1:] if "all_free" in vars(self) else self._free
+        )
         start = max((chunk.start for chunk in known if first <= chunk.start <= address), default=0)
         start = start or (first + HEADER_BYTES if first == self._main_range[0] else 0)
         for _ in range(_MAX_BOUNDARY_WALK if start else 0):
@@ -253,17 +260,66 @@ class GlibcHeap:
         peak = self._word(self.arenas[0].bins + _SYSTEM_MEMORY + 8)
         return self._main_range[1] <= address < self._main_range[0] + peak
 
-    def unloaded_library_at(self, address: int) -> tuple[int, int] | None:
-        """The range of a dlclosed library, from l_map_start and l_map_end in its freed link_map."""
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self.arenas) and any(self._word(arena.bins + _SYSTEM_MEMORY) for arena in self.arenas)
+
+    def is_free(self, address: int) -> bool:
+        """For asking about many addresses: it reads every free list once."""
+        index = bisect_right(self._free_starts, address) - 1
+        return index >= 0 and address < self.all_free[index].end
+
+    @cached_property
+    def _free_starts(self) -> list[int]:
+        return [chunk.start for chunk in self.all_free]
+
+    def looks_like_chunk(self, start: int) -> bool:
+        """Whether sizes lead on from here, each with PREV_INUSE set or a footer that agrees."""
+        extent = self.extent(start)
+        for _ in range(3):
+            size = self._size(start)
+            if extent is None or start % 16 or size < 32 or start + size - HEADER_BYTES > extent[1]:
+                return False
+            if start + size >= extent[1]:
+                return True
+            start += size
+            if not self._word(start - 8) & 1 and self._word(start - 16) != size:
+                return False
+        return True
+
+    def chunk_around(self, address: int) -> Chunk | None:
+        """The chunk in use that holds an address, by the nearest plausible header before it."""
+        starts = range(address // 16 * 16, address - _MAX_DATA_BYTES, -16) if self.extent(address) else ()
+        fitting = (
+            start for start in starts if address < start + self._size(start) - 8 and self.looks_like_chunk(start)
+        )
+        return next((self._chunk(start, "in use") for start in fitting), None)
+
+    @cached_property
+    def _loader_records(self) -> dict[int, tuple[int, int]]:
+        """l_map_start and l_map_end of each freed link_map, by where they were found."""
         start, end = self._main_range if self.arenas else (0, 0)
-        data = self._read(start, min(end - start, _MAX_DATA_BYTES)) or b""
-        position = data.find((address >> 32).to_bytes(4, "little"))
-        while 0 <= position <= len(data) - 12:
-            low, high = struct.unpack_from("<QQ", data, position - 4) if position % 8 == 4 else (0, 0)
-            # l_phdr, earlier in the link_map, points just past the library's ELF header.
-            if low % 4096 == 0 and low <= address < high < low + (1 << 31) and not mapping_at(self._mappings, low):
-                earlier = memoryview(data[max(position - 4 - 1024, 0) : position - 4]).cast("Q")
-                if low + 64 in earlier:
-                    return low, high
-            position = data.find(data[position : position + 4], position + 1)
-        return None
+        # dlopen comes early in a program's life or late, so look at both ends of a large heap.
+        windows = {start, max(start, end - _MAX_DATA_BYTES)}
+        found = {}
+        for window in windows:
+            data = self._read(window, min(end - window, _MAX_DATA_BYTES)) or b""
+            for match in _LIBRARY_RANGE.finditer(data):
+                position = match.start() - 5
+                low, high = struct.unpack_from("<QQ", data, position) if position >= 0 and position % 8 == 0 else (1, 0)
+                is_gone = low % 4096 == 0 and low < high < low + (1 << 31) and not mapping_at(self._mappings, low)
+                # l_phdr, earlier in the link_map, points just past the library's ELF header.
+                if is_gone and struct.pack("<Q", low + 64) in data[max(position - _LINK_MAP_BYTES, 0) : position]:
+                    found[window + position] = (low, high)
+        return found
+
+    @cached_property
+    def unloaded_libraries(self) -> list[tuple[int, int]]:
+        return list(set(self._loader_records.values()))
+
+    def unloaded_library_at(self, address: int) -> tuple[int, int] | None:
+        return next((span for span in self.unloaded_libraries if span[0] <= address < span[1]), None)
+
+    def in_loader_record(self, address: int) -> bool:
+        """A chunk that was handed out again may still hold the rest of a link_map."""
+        return any(-256 < position - address < _LINK_MAP_BYTES for position in self._loader_records)

@@ -15,10 +15,10 @@ _MAX_VISITS_PER_BLOCK = 12
 
 
 class Flow:
-    def __init__(self, instructions: Sequence[Instruction]) -> None:
+    def __init__(self, instructions: Sequence[Instruction], saves_registers: bool = True) -> None:
         """`instructions` begins at the entry point, and includes any cold part."""
         self.instructions = instructions
-        self.machine = Machine()
+        self.machine = Machine(saves_registers)
         self.entry = {name: Node(How.FRAME if name == "rsp" else How.ENTRY, 0, name) for name in GENERAL_REGISTERS}
         self._by_address = {instruction.address: instruction for instruction in instructions}
         self._by_end = {instruction.end: instruction for instruction in instructions}

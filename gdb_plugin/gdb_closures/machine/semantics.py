@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .instructions import ARGUMENT_REGISTERS, Instruction, Memory, Operand, Register
+from ..names import keeps_registers
+from .instructions import ARGUMENT_REGISTERS, GENERAL_REGISTERS, Instruction, Memory, Operand, Register
 from .values import CONSTANT, FLAGS, GUARD, LAST_CALL, ZERO, How, Node, State, Value, is_stack_address, plus
 
 _WORD_MOVES = frozenset({"mov", "movq", "movabs", "vmovq", "movsd", "movlps", "movlpd"})
@@ -29,7 +30,11 @@ _OBJECT_REACH = 256  # how far past an address that it was given a callee is tak
 class Machine:
     """Steps states through one function's instructions, keeping one node for each computation."""
 
-    def __init__(self) -> None:
+    def __init__(self, saves_registers: bool = True) -> None:
+        """Go's calls save no register but the stack, frame and goroutine pointers."""
+        spoiled = () if saves_registers else sorted(set(GENERAL_REGISTERS) - {"rsp", "rbp", "r14"})
+        self._results = (*_RESULT_REGISTERS, *spoiled)
+        self.tested: set[Value] = set()  # the addresses whose contents are compared with zero
         self._nodes: dict[tuple[object, ...], Node] = {}
 
     def node(self, how: How, pc: int, role: object, sources: list[Value]) -> Node:
@@ -105,7 +110,7 @@ class Machine:
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
-        for location in (*filter(is_stack_address, self.arguments(state)), *_RESULT_REGISTERS):
+        for location in (*filter(is_stack_address, self.arguments(state)), *self._results):
             result = self.node(How.CALL, pc, location, [])
             result.arguments, result.after_call = inputs, state.after_call
             result.register = location if isinstance(location, str) else "slot"
@@ -124,7 +129,8 @@ class Machine:
         elif mnemonic == "lea" and isinstance(operands[0], Memory):
             self._write(state, pc, operands[1], self.address(state, pc, operands[0]))
         elif instruction.is_call:
-            self._call(state, pc)
+            if not keeps_registers(instruction.symbol):
+                self._call(state, pc)
         elif instruction.is_jump:
             if instruction.is_conditional:
                 values[GUARD] = values[FLAGS]
@@ -149,6 +155,12 @@ class Machine:
         size, overwrites = _size(instruction), mnemonic.startswith(_OVERWRITES)
         read = operands[:-1] if overwrites else operands
         inputs = [self.read(state, pc, operand, size) for operand in read]
+        if (
+            mnemonic.startswith(("test", "cmp"))
+            and (operands[0] in (0, operands[-1]))
+            and inputs[-1][0].how is How.LOAD
+        ):
+            self.tested.add(inputs[-1][0].sources[0])
         if mnemonic.startswith(("set", "cmov", "adc", "sbb")):
             inputs.append(state.values[FLAGS])
         if len(operands) == 1 and mnemonic.startswith(("div", "idiv", "mul", "imul")):

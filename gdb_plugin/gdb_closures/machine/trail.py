@@ -36,6 +36,8 @@ class Touch(NamedTuple):
     late: bool  # whether a call had returned in that activation by then
     hops: int  # reads between this and the fault
     exact: bool  # no unfollowed call or branch lies between this and the fault
+    optional: bool = False  # it is one of several that may have been chosen
+    tested: bool = False  # an optional read of something that the function also compares with zero
 
     @property
     def base(self) -> int | None:
@@ -59,7 +61,9 @@ class Activation:
 
 
 class Tracer:
-    def __init__(self, activation: Callable[[int], Activation | None], read: ReadNumber, arity: Callable[[int], int]) -> None:
+    def __init__(
+        self, activation: Callable[[int], Activation | None], read: ReadNumber, arity: Callable[[int], int]
+    ) -> None:
         """`arity` gives, for a call's address, the most argument registers that its callee can use."""
         self._arity = arity
         self.activation = activation
@@ -155,11 +159,29 @@ class Tracer:
         if node.how is How.LOAD:
             loaded = touch.base if touch.base is not None else self.evaluate(depth, (node, 0))
             hops = touch.hops + 1
-            return [Touch(Use.READ, depth, node.sources[0], None, loaded, node.after_call, hops, touch.exact)]
+            owner = self.activation(depth)
+            tested = touch.optional and owner is not None and node.sources[0] in owner.flow.machine.tested
+            return [
+                Touch(
+                    Use.READ,
+                    depth,
+                    node.sources[0],
+                    None,
+                    loaded,
+                    node.after_call,
+                    hops,
+                    touch.exact,
+                    touch.optional,
+                    tested,
+                )
+            ]
         if node.how is How.EITHER:
             # Around a loop the offset would grow without end.
-            choices = (plus(source, offset) if source[0] is not node and abs(offset) < 4096 else source for source in node.sources)
-            return [fresh._replace(symbol=choice) for choice in choices if choice[0] is not node]
+            choices = (
+                plus(source, offset) if source[0] is not node and abs(offset) < 4096 else source
+                for source in node.sources
+            )
+            return [fresh._replace(symbol=choice, optional=True) for choice in choices if choice[0] is not node]
         if node.how is How.CALL:
             given = (value for argument in node.arguments[: self._arity(node.pc)] for value in argument)
             return [fresh._replace(use=Use.PASSED, symbol=value, exact=False) for value in given]

@@ -11,7 +11,7 @@ import gdb
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MAX_ENTRIES = 1 << 14
+_MAX_ENTRIES = 1 << 12
 
 
 class Lifetime:

@@ -44,6 +44,10 @@ def section_at(address: int) -> tuple[int, int, str] | None:
     return sections[index] if index >= 0 and address < sections[index][1] else None
 
 
+def is_go_program() -> bool:
+    return any(name == ".go.buildinfo" for _, _, name in _sections())
+
+
 def is_code(address: int) -> bool:
     section = section_at(address)
     return section is not None and section[2].startswith(_CODE_SECTIONS)
@@ -148,7 +152,9 @@ def debug_file_at(address: int) -> DebugFile | None:
 
 def debug_files() -> Iterator[DebugFile]:
     """Those of the program and of each library that has debug info, but for the runtime."""
-    starts = {os.path.realpath(path or session.program_path()): start for path, start in session.text_addresses().items()}
+    starts = {
+        os.path.realpath(path or session.program_path()): start for path, start in session.text_addresses().items()
+    }
     for objfile in gdb.objfiles():
         path, owner = _path_of(objfile), _path_of(objfile.owner or objfile)
         start = starts.get(os.path.realpath(owner))
@@ -178,7 +184,11 @@ def function_at(address: int) -> Entry | None:
 
 def bias_of(entry: Entry) -> int:
     """How far the loader moved the file that `entry` describes."""
-    return _biases.get((entry.unit.skeleton or entry.unit).file, 0)
+    return bias_of_file((entry.unit.skeleton or entry.unit).file)
+
+
+def bias_of_file(file: DebugFile) -> int:
+    return _biases.get(file, 0)
 
 
 def ranges_of(entry: Entry) -> list[tuple[int, int]]:

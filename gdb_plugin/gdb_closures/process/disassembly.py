@@ -42,7 +42,7 @@ def instructions_of(function: Entry) -> list[Instruction]:
 @per_program
 def flow_of(function: Entry) -> Flow | None:
     instructions = instructions_of(function)
-    return Flow(instructions) if instructions else None
+    return Flow(instructions, saves_registers=not function.unit.is_go) if instructions else None
 
 
 def direct_call_before(return_address: int) -> int | None:
@@ -78,7 +78,10 @@ def branches_to(target: int, function: Entry, opcode: bytes = b"\xe8") -> list[i
     for start, end in code.ranges_of(function):
         data = memory.read(start, end - start) or b""
         for position in occurrences(data[:-4], opcode):
-            if start + position + 5 + int.from_bytes(data[position + 1 : position + 5], "little", signed=True) == target:
+            if (
+                start + position + 5 + int.from_bytes(data[position + 1 : position + 5], "little", signed=True)
+                == target
+            ):
                 found.append(start + position)
     return found
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import gdb
 
 from .. import names
-from ..dwarf.constants import VARIABLES, Tag
+from ..dwarf.constants import CLASSES, VARIABLES, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.file import scopes_at
-from ..dwarf.types import is_library, lambda_of, lambda_source, qualified_name
+from ..dwarf.types import is_lambda, is_library, lambda_of, lambda_source, qualified_name
 from ..source import Source
 from . import code, session, types
 from .session import GDB_ERRORS
@@ -137,7 +137,10 @@ class Frame:
     @cached_property
     def is_plumbing(self) -> bool:
         if self.entry:
-            return is_library(self.entry) or self.entry.name.startswith(("_FUN", "__invoke"))
+            owner = self.entry.declaration.parent
+            # A closure's other members are the compiler's: its destructor, its copies, its conversion to a pointer.
+            generated = owner is not None and owner.tag in CLASSES and is_lambda(owner) and not lambda_of(self.entry)
+            return generated or is_library(self.entry)
         lookup = self.physical.lookup
         return self.physical.is_signal_frame or code.is_runtime(lookup) or names.is_library_symbol(self.symbol)
 
@@ -148,7 +151,12 @@ class Frame:
         innermost = code.source_at(self.physical.lookup)
         declared = self.entry and (lambda_source(self.closure) if self.closure else self.entry.source)
         # Optimised line tables sometimes give an address the line of a neighbouring inlined call.
-        stray = self.inlined and declared and innermost and os.path.basename(declared.file) != os.path.basename(innermost.file)
+        stray = (
+            self.inlined
+            and declared
+            and innermost
+            and os.path.basename(declared.file) != os.path.basename(innermost.file)
+        )
         return self.call_source or (None if stray else innermost)
 
     def value_of(self, symbol: gdb.Symbol) -> gdb.Value | None:
@@ -164,7 +172,12 @@ class Frame:
     def _in_clobbered_registers(self) -> set[str]:
         """Clang leaves a variable in a register across the call that destroys it, and GDB believes that."""
         entry = self.entry
-        if entry is None or self.physical.has_all_registers or "clang" not in entry.unit.producer or not session.is_x86():
+        if (
+            entry is None
+            or self.physical.has_all_registers
+            or "clang" not in entry.unit.producer
+            or not session.is_x86()
+        ):
             return set()
         address, scopes = self.physical.lookup - code.bias_of(entry), [entry]
         for scope in scopes:

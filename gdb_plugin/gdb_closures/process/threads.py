@@ -57,6 +57,6 @@ def owner_of(address: int) -> gdb.InferiorThread | None:
         sp, pointer = _registers(thread)
         # An overflowed stack pointer lies just below its mapping.
         inside = mapping and mapping.start - 4096 * (not memory.is_mapped(sp)) <= sp < mapping.end
-        if mapping and (inside or mapping.start <= pointer < mapping.end and thread.ptid[0] != thread.ptid[1]):
+        if mapping and (inside or (mapping.start <= pointer < mapping.end and thread.ptid[0] != thread.ptid[1])):
             return thread
     return None

@@ -54,6 +54,10 @@ def fields_of(kind: gdb.Type) -> list[gdb.Field]:
     return [field for field in kind.fields() if hasattr(field, "bitpos")] if kind.code in RECORDS else []
 
 
+def is_virtual_base(field: gdb.Field) -> bool:
+    return field.is_base_class and (field.bitpos is None or field.bitpos < 0)
+
+
 def nested_fields(kind: gdb.Type) -> Iterator[tuple[int, tuple[gdb.Field, ...]]]:
     """The offset of every field at any depth, and the path to it, shallowest first."""
     level: list[tuple[int, tuple[gdb.Field, ...], gdb.Type]] = [(0, (), kind)]

@@ -12,6 +12,14 @@ def render(report: Report, format: str = "text", values: bool = False, style: St
     report = report if values else masked(report)
     if format == "json":
         return to_json(report)
+    if format == "html":
+        from .html import as_html
+
+        return as_html(report)
+    if format == "markdown":
+        from .markdown import as_markdown
+
+        return as_markdown(report)
     from .text import as_text
 
     return as_text(report, style)

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable
 
 from ..model import Block, Cell, Event, Report, Step
+from ..source import Source
 from .style import Style, columns, inert
 
 STORED = "This is the account stored in the core; it was not worked out afresh."
@@ -26,7 +27,9 @@ def cell_lines(cells: tuple[Cell, ...], indent: str) -> list[str]:
 def event_lines(events: Iterable[Event]) -> list[str]:
     """In fixed columns, because a live trace prints them one at a time."""
     return [
-        inert(f"{event.number:>5}  thread {event.thread}  {event.source or ''!s:<20}  {event.action:<14} {event.object}  {event.detail}").rstrip()
+        inert(
+            f"{event.number:>5}  thread {event.thread}  {event.source or ''!s:<20}  {event.action:<14} {event.object}  {event.detail}"
+        ).rstrip()
         for event in events
     ]
 
@@ -42,23 +45,31 @@ def _wrapped(text: str, first: str, style: Style) -> list[str]:
         return [first + inert(text)]
     width = max(min(style.width - 12, _BASIS_COLUMN - 2), 30)
     rest = " " * len(first)
-    return textwrap.wrap(inert(text), width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False) or [first]
+    return textwrap.wrap(inert(text), width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False) or [
+        first
+    ]
 
 
 def step_lines(number: int, step: Step, memory: tuple[Block, ...], style: Style) -> list[str]:
-    lines = _tagged(_wrapped(step.text, f"{number}. ", style), step.basis, "green" if step.basis == "observed" else "dim", style)
+    lines = _tagged(
+        _wrapped(step.text, f"{number}. ", style), step.basis, "green" if step.basis == "observed" else "dim", style
+    )
     table = next((block.cells for block in memory if block.id == step.table), ())
     return lines + cell_lines(table, " " * 5)
+
+
+def quoted_sources(report: Report) -> list[tuple[Source, str]]:
+    """The lambda's line and the line where the story ends, each with its text if that is at hand."""
+    quoted = {excerpt.source: excerpt.text for excerpt in report.excerpts}
+    last = next((step.source for step in reversed(report.steps) if step.source), None)
+    return [(source, quoted.get(source, "")) for source in dict.fromkeys((report.verdict.closure, last)) if source]
 
 
 def as_text(report: Report, style: Style) -> str:
     verdict = report.verdict
     tag = f"{verdict.kind}, {verdict.confidence}"
     lines = [*_tagged([inert(verdict.summary)], tag, _CONFIDENCE_LOOKS[verdict.confidence], style), ""]
-    quoted = {excerpt.source: excerpt.text for excerpt in report.excerpts}
-    last = next((step.source for step in reversed(report.steps) if step.source), None)
-    places = [source for source in dict.fromkeys((verdict.closure, last)) if source]
-    rows = [(inert(str(source)), style.source(quoted.get(source, ""), source.file)) for source in places]
+    rows = [(inert(str(source)), style.source(text, source.file)) for source, text in quoted_sources(report)]
     lines += [*columns(list(rows), "  "), ""] if rows else []
     for number, step in enumerate(report.steps, start=1):
         lines += step_lines(number, step, report.memory, style)

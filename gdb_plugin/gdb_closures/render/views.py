@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..views import BacktraceLine, ByteMap, Scan, Shown, TailCalls, Timeline
+from ..views import BacktraceLine, ByteMap, Scan, Shown, ShownCapture, TailCalls, Timeline
 from .style import Style, columns, inert
 from .text import cell_lines, event_lines
 
@@ -11,6 +11,14 @@ _STORAGE = {"inline": "inline", "heap": "on the heap", "stack": "on the stack", 
 
 def _rows(rows: list[tuple[str, ...]], indent: str) -> list[str]:
     return columns([tuple(map(inert, row)) for row in rows], indent)
+
+
+def _home(capture: ShownCapture) -> str:
+    if capture.by == "value" or capture.storage not in _STORAGE:
+        return ""
+    return f"{_STORAGE[capture.storage]} at {capture.address:#x}" + f", in a {capture.allocated}-byte slot" * bool(
+        capture.allocated
+    )
 
 
 def shown_lines(shown: Shown, style: Style, indent: str = "") -> list[str]:
@@ -25,7 +33,10 @@ def shown_lines(shown: Shown, style: Style, indent: str = "") -> list[str]:
     indent += "  "
     lines += [indent + inert(" ".join(facts))] * bool(facts)
     lines += [f"{indent}code at {shown.code}"] * bool(shown.code)
-    rows = [(f"+{item.offset}", item.name, f"by {item.by}", item.type, f"= {item.value}") for item in shown.captures]
+    rows = [
+        (f"+{item.offset}", item.name, f"by {item.by}", item.type, f"= {item.value}", _home(item))
+        for item in shown.captures
+    ]
     for line, capture in zip(_rows(list(rows), indent), shown.captures, strict=True):
         lines.append(line)
         lines += shown_lines(capture.callable, style, indent + "  ")[1:] if capture.callable else []
@@ -46,7 +57,10 @@ def byte_map_lines(layout: ByteMap, style: Style) -> list[str]:
 
 
 def backtrace_lines(lines: tuple[BacktraceLine, ...], style: Style) -> list[str]:
-    labels = ["" if line.first is None else f"#{line.first}" + f"-#{line.last}" * (line.last not in (None, line.first)) for line in lines]
+    labels = [
+        "" if line.first is None else f"#{line.first}" + f"-#{line.last}" * (line.last not in (None, line.first))
+        for line in lines
+    ]
     width = max(map(len, labels), default=0)
     texts = (inert(line.text + (f" at {line.source}" if line.source else "")) for line in lines)
     return [
@@ -57,7 +71,9 @@ def backtrace_lines(lines: tuple[BacktraceLine, ...], style: Style) -> list[str]
 
 def tail_call_lines(result: TailCalls, style: Style) -> list[str]:
     verbs = {"call": "stayed a call", "jump": "became a jump", "loop": "is a loop"}
-    rows = [(str(call.source or f"{call.address:#x}"), call.callee, verbs[call.became], call.why) for call in result.calls]
+    rows = [
+        (str(call.source or f"{call.address:#x}"), call.callee, verbs[call.became], call.why) for call in result.calls
+    ]
     return [style.paint(inert(f"{result.function}: {result.summary}"), "bold"), *_rows(list(rows), "  ")]
 
 
@@ -67,7 +83,9 @@ def scan_lines(scan: Scan, style: Style) -> list[str]:
     lines.append("")
     for finding in scan.findings:
         lines.append(f"{style.paint(f'{finding.kind}, {finding.confidence}', 'red')}: {style.prose(finding.summary)}")
-    return lines + ["No stored closure is broken."] * (not scan.findings) + [f"Note: {inert(note)}" for note in scan.notes]
+    return (
+        lines + ["No stored closure is broken."] * (not scan.findings) + [f"Note: {inert(note)}" for note in scan.notes]
+    )
 
 
 def timeline_lines(timeline: Timeline, style: Style) -> list[str]:

@@ -22,7 +22,14 @@ from .explanation import Explanation
 
 PathLike = str | os.PathLike[str]
 _ESCAPES = re.compile(r"\x1b\[\?2004[hl]\r?|\r")
-_QUIET = ("confirm off", "pagination off", "width 0", "editing off", "print thread-events off", "debuginfod enabled off")
+_QUIET = (
+    "confirm off",
+    "pagination off",
+    "width 0",
+    "editing off",
+    "print thread-events off",
+    "debuginfod enabled off",
+)
 
 
 class GdbError(Exception):
@@ -51,13 +58,24 @@ class GdbSession:
         self.timeout = timeout
         self.explanations: list[Explanation] = []
         self._prompt = f"(gdb-{uuid.uuid4().hex[:8]})"
-        options = ["-q", "-nx", *(word for item in (*_QUIET, f"prompt {self._prompt}") for word in ("-iex", f"set {item}"))]
+        options = [
+            "-q",
+            "-nx",
+            *(word for item in (*_QUIET, f"prompt {self._prompt}") for word in ("-iex", f"set {item}")),
+        ]
         options += ["-ix", loader_path()] * plugin
         options += [f"--core={os.path.abspath(core)}"] if core else []
         options += ["--args", os.path.abspath(program), *args] if program else []
         environment = {**os.environ, "TERM": "dumb", "GOTRACEBACK": "crash", **(env or {})}
         self.child = pexpect.spawn(
-            gdb, options, cwd=cwd and os.fspath(cwd), env=environment, encoding="utf-8", codec_errors="replace", echo=False, maxread=1 << 16
+            gdb,
+            options,
+            cwd=cwd and os.fspath(cwd),
+            env=environment,
+            encoding="utf-8",
+            codec_errors="replace",
+            echo=False,
+            maxread=1 << 16,
         )
         self.child.delaybeforesend = None
         self.banner = self.wait("starting GDB")

@@ -28,7 +28,9 @@ def _facts(target: Target) -> Closure:
     return closure_facts(target, CaptureReader(target.entry, lambda start, end: (), trusted=False))
 
 
-def unbuilt_or_dead(value: gdb.Value, decoded: Decoded, life: Life | None, event: Event, destination: int | None, sure: bool) -> Finding | None:
+def unbuilt_or_dead(
+    value: gdb.Value, decoded: Decoded, life: Life | None, event: Event, destination: int | None, sure: bool
+) -> Finding | None:
     """A copy or call of an object that the ledger does not have as alive. `sure`: it would have, if it were."""
     stack = Stack.of_selected_thread()
     wrapper = wrapper_facts(value, decoded, stack.frames)
@@ -48,7 +50,8 @@ def empty_self_copy(closure: Entry, address: int, offset: int, copy: Life, event
     """Chaining onto a previous handler is sound if the lambda tests it, so such a lambda is passed over."""
     bodies = (body for operator in call_operators(closure) for body in instances(operator))
     if not is_lambda(closure) or any(
-        qualified_name(callee).endswith(("operator bool", "operator==", "operator!=")) and qualified_name(callee).startswith("std::")
+        qualified_name(callee).endswith(("operator bool", "operator==", "operator!="))
+        and qualified_name(callee).startswith("std::")
         for body in bodies
         for callee in disassembly.callees(body)
     ):

@@ -58,7 +58,9 @@ class Ledger:
         life = self._lives[address]
         life.died, life.holds, life.empty_copy_of = event, holds, None
 
-    def record(self, action: str, life: Life, address: int, thread: int, source: Source | None, detail: str, shown: bool) -> Event:
+    def record(
+        self, action: str, life: Life, address: int, thread: int, source: Source | None, detail: str, shown: bool
+    ) -> Event:
         """An event outside the filter is not `shown`, but it is still part of its object's life."""
         self.count += 1
         event = Event(self.count, action, life.name, address, thread, source, detail)

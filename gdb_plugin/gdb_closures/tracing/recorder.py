@@ -19,7 +19,9 @@ from .caller import Caller, find_caller, name_of
 from .ledger import Ledger, Life
 from .sites import Filter, Site
 
-_OPERATIONS = dict(zip(range(len(MANAGER_OPERATIONS)), ("type info", "functor pointer", "clone", "destroy target"), strict=True))
+_OPERATIONS = dict(
+    zip(range(len(MANAGER_OPERATIONS)), ("type info", "functor pointer", "clone", "destroy target"), strict=True)
+)
 _UNNAMED = "(unnamed)"
 _SUCCESSOR = "'"  # f' is a nameless object that was copied or moved from f
 _MAX_ACTIVE_CALLS = 4096
@@ -45,7 +47,9 @@ class Hit(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, wanted: Filter, from_start: bool, on_event: Callable[[Event], None], on_finding: Callable[[Finding], None]) -> None:
+    def __init__(
+        self, wanted: Filter, from_start: bool, on_event: Callable[[Event], None], on_finding: Callable[[Finding], None]
+    ) -> None:
         self.ledger = Ledger()
         self.blind: set[str] = set()  # signatures with events that cannot be seen
         self.deepest = 0
@@ -61,7 +65,9 @@ class Recorder:
         frame, kind = gdb.newest_frame(), types.type_of(site.wrapper) if site.wrapper else None
         if kind is None:
             return
-        registers = ("rdi", "rsi", "rdx", "rcx")[returns_in_memory(site.function) :] if session.is_x86() else ("x0", "x1", "x2")
+        registers = (
+            ("rdi", "rsi", "rdx", "rcx")[returns_in_memory(site.function) :] if session.is_x86() else ("x0", "x1", "x2")
+        )
         first, second, third, sp = (int(frame.read_register(name)) & (1 << 64) - 1 for name in (*registers[:3], "sp"))
         hit = Hit(site, kind, first, second, third, sp, gdb.selected_thread().num, find_caller(frame))
         calls = self._calls.get(hit.thread, [])
@@ -104,7 +110,9 @@ class Recorder:
             return life
         if life and decoded.state == "holds" and decoded.contents and decoded.contents.code != life.holds:
             life = None  # made anew by code that is not traced
-        sure = hit.site.signature not in self.blind and (life is not None or (self._from_start and not self.ledger.forgot))
+        sure = hit.site.signature not in self.blind and (
+            life is not None or (self._from_start and not self.ledger.forgot)
+        )
         name = name_of(address, hit.kind, hit.caller) or (life.name if life else f"{address:#x}")
         event = Event(self.ledger.count + 1, action, name, address, hit.thread, hit.caller.source)
         finding = None
@@ -126,11 +134,15 @@ class Recorder:
         if how in ("copy", "move"):
             original = self._decode(hit, hit.second)
             source = self._used(hit, hit.second, original, how, address if how == "copy" else None)
-            detail = f"{'copied' if how == 'copy' else 'moved'} from {source.name}" + " (empty)" * (original.state == "empty")
+            detail = f"{'copied' if how == 'copy' else 'moved'} from {source.name}" + " (empty)" * (
+                original.state == "empty"
+            )
         elif hit.site.argument:
             detail = _describe(hit)
         if verb == "construct":
-            unnamed = source.name.removesuffix(_SUCCESSOR) + _SUCCESSOR if source and source.name != _UNNAMED else _UNNAMED
+            unnamed = (
+                source.name.removesuffix(_SUCCESSOR) + _SUCCESSOR if source and source.name != _UNNAMED else _UNNAMED
+            )
             life = self.ledger.begin(address, name_of(address, hit.kind, hit.caller) or unnamed)
             event = life.born = self._emit(hit, how if source else verb, life, address, detail)
         else:
@@ -164,7 +176,9 @@ class Recorder:
         self.deepest = max(self.deepest, len(calls))
         if target is None or life.died:
             return
-        referents = [memory.number((target.address or 0) + part.offset) or 0 for part in target.parts if part.by == "reference"]
+        referents = [
+            memory.number((target.address or 0) + part.offset) or 0 for part in target.parts if part.by == "reference"
+        ]
         # The same call from the same depth sees the same frames. The heap can change at any time.
         key = (target.entry, hit.caller.pc, hit.sp, *referents)
         if referents and key not in self._checked:
@@ -197,7 +211,9 @@ class Recorder:
             life = life or self._life(hit, address)
         elif life is None:  # libc++ passes the holder, not the wrapper
             life, address = self._last.get(hit.thread) or (Life(f"{address:#x}"), address)
-        self._emit(hit, "call" if action == "invoke" else action, life, address, "" if action == "invoke" else "by the manager")
+        self._emit(
+            hit, "call" if action == "invoke" else action, life, address, "" if action == "invoke" else "by the manager"
+        )
 
 
 def _describe(hit: Hit) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import names
+from ..callables.held import signature_of, std_functions_in
 from ..dwarf.constants import CLASSES, FUNCTIONS, INDIRECTIONS, QUALIFIERS, VARIABLES, At, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, is_optimised, parameters_of, qualified_name
@@ -34,9 +35,15 @@ class Filter(NamedTuple):
 
     def admits(self, source: Source | None, function: str, variable: str) -> bool:
         return (
-            (not self.file or (source is not None and f"/{os.path.normpath(source.file)}".endswith(f"/{self.file.lstrip('/')}")))
+            (
+                not self.file
+                or (source is not None and f"/{os.path.normpath(source.file)}".endswith(f"/{self.file.lstrip('/')}"))
+            )
             and (not self.function or f"::{self.function}::" in f"::{function}::")
-            and (not self.variable or self.variable in variable.replace("->", ".").replace("[", ".").lstrip("*").split("."))
+            and (
+                not self.variable
+                or self.variable in variable.replace("->", ".").replace("[", ".").lstrip("*").split(".")
+            )
         )
 
 
@@ -46,15 +53,6 @@ class Site(NamedTuple):
     signature: str
     wrapper: Entry | None
     argument: Entry | None = None  # the type of the callable that is given to the wrapper
-
-
-def _signature(name: str, index: int = 0) -> str:
-    return names.template_arguments(name)[index].replace(" ", "")
-
-
-def _wrappers(unit: Unit) -> list[Entry]:
-    named = unit.select(CLASSES, having=(At.NAME,), lacking=At.DECLARATION)
-    return [entry for entry in named if entry.name.startswith("function<") and qualified_name(entry) == "std::function"]
 
 
 def _is_wanted(wrapper: Entry, wanted: Filter) -> bool:
@@ -77,7 +75,9 @@ def _is_wanted(wrapper: Entry, wanted: Filter) -> bool:
 def _is_used_by(wrapper: Entry, wanted: Filter) -> bool:
     """Whether the filter's function calls one of this wrapper's own, as it does on a member or a global."""
     by_name = Filter(function=wanted.function)
-    named = (item for item in wrapper.unit.functions if wanted.function and by_name.admits(None, qualified_name(item), ""))
+    named = (
+        item for item in wrapper.unit.functions if wanted.function and by_name.admits(None, qualified_name(item), "")
+    )
     owners = (callee.declaration.parent for function in named for callee in callees(function))
     return any(owner and owner.name == wrapper.name for owner in owners)
 
@@ -98,8 +98,8 @@ def _method(function: Entry, wrapper: Entry) -> tuple[str, Entry | None] | None:
 
 def sites_in(unit: Unit, wanted: Filter) -> tuple[list[Site], set[str]]:
     """A unit's sites, and the signatures whose events its optimiser may have inlined away."""
-    wrappers = [wrapper for wrapper in _wrappers(unit) if not any(wanted) or _is_wanted(wrapper, wanted)]
-    signatures = {_signature(wrapper.name): wrapper for wrapper in wrappers}
+    wrappers = [wrapper for wrapper in std_functions_in(unit) if not any(wanted) or _is_wanted(wrapper, wanted)]
+    signatures = {signature_of(wrapper): wrapper for wrapper in wrappers}
     functions = [function for function in unit.functions if function.ranges] if wrappers else []
     optimised = any(map(is_optimised, functions[:8]))
     return list(_sites(functions, signatures, optimised)), set(signatures) if optimised else set()
@@ -110,7 +110,7 @@ def _sites(functions: list[Entry], signatures: dict[str, Entry], optimised: bool
         owner, name = function.declaration.parent, qualified_name(function)
         if owner is None or not name.startswith("std::"):
             continue
-        signature = _signature(owner.name, -1 if owner.name.startswith("__func<") else 0)
+        signature = signature_of(owner)
         wrapper = signatures.get(signature)
         if name in _MANAGERS and wrapper:
             yield Site(function, _MANAGERS[name], signature, wrapper)

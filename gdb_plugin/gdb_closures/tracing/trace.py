@@ -11,7 +11,7 @@ from ..diagnosis.judge import report_of
 from ..diagnosis.traced import also_found, amended
 from ..dwarf.file import DWARF_ERRORS
 from ..errors import DEBUG
-from ..evidence.crash import with_excerpts
+from ..evidence.excerpts import with_excerpts
 from ..model import Event, Report
 from ..process import cache, code, session
 from ..views import Timeline
@@ -44,7 +44,9 @@ class _Probe(gdb.Breakpoint):
 
 
 class Trace:
-    def __init__(self, wanted: Filter, stops: bool, on_event: Callable[[Event], None], on_finding: Callable[[Report], None]) -> None:
+    def __init__(
+        self, wanted: Filter, stops: bool, on_event: Callable[[Event], None], on_finding: Callable[[Report], None]
+    ) -> None:
         self.wanted = wanted
         self.stops = stops
         self.is_on = True
@@ -109,14 +111,27 @@ class Trace:
             f"Optimised code has inlined the constructors, copies and destructors of std::function<{'>, <'.join(blind[:5])}>. "
             "The trace cannot see those, and concludes nothing from their absence. Build with -O0 to see them."
         ] * bool(blind)
-        notes += ["No std::function with debug info was used, or none that the filter names."] * (not ledger.count and not blind)
-        return (*notes, *[f"Only the last {len(ledger.events):,} events are kept."] * (len(ledger.events) == ledger.events.maxlen))
+        notes += ["No std::function with debug info was used, or none that the filter names."] * (
+            not ledger.count and not blind
+        )
+        return (
+            *notes,
+            *[f"Only the last {len(ledger.events):,} events are kept."] * (len(ledger.events) == ledger.events.maxlen),
+        )
 
     @property
     def summary(self) -> str:
         totals = self.recorder.ledger.totals
-        counts = [(totals["construct"], "construction"), (totals["allocate"], "heap allocation"), (totals["copy"], "copy"), (totals["move"], "move"), (totals["call"], "call")]
-        told = ", ".join(f"{count or 'no'} {noun if count < 2 else noun.replace('copy', 'copie') + 's'}" for count, noun in counts)
+        counts = [
+            (totals["construct"], "construction"),
+            (totals["allocate"], "heap allocation"),
+            (totals["copy"], "copy"),
+            (totals["move"], "move"),
+            (totals["call"], "call"),
+        ]
+        told = ", ".join(
+            f"{count or 'no'} {noun if count < 2 else noun.replace('copy', 'copie') + 's'}" for count, noun in counts
+        )
         nested = f", nested {self.recorder.deepest} deep" * (self.recorder.deepest > 1)
         return f"Traced {told}{nested}. {len(self.findings) or 'No'} finding{'s' * (len(self.findings) > 1)}."
 

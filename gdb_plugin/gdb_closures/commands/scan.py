@@ -1,0 +1,69 @@
+"""`closure scan`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import gdb
+
+from ..errors import UnusableInput
+from ..process import session, types
+from ..render.style import inert
+from ..render.views import scan_lines
+from ..scanning.scan import find_groups, scan
+from ..scanning.search import Progress
+from .shared import print_view, take_flags
+
+_LISTED = 100
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    shown = [-1]
+
+    def report(fraction: float) -> None:
+        if os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb" and int(100 * fraction) != shown[0]:
+            shown[0] = int(100 * fraction)
+            os.write(2, f"\rScanning memory: {shown[0]}%".encode())
+
+    try:
+        yield report
+    finally:
+        if shown[0] >= 0:
+            os.write(2, b"\r\x1b[K")
+
+
+def _list(where: str, flags: set[str]) -> None:
+    with _progress() as progress, session.selection_kept():
+        groups = [
+            group
+            for group in find_groups(progress)[0]
+            if f"/{group.target(None).source}".endswith(f"/{os.path.basename(where)}")
+        ]
+    if not groups:
+        raise UnusableInput(
+            f"No function object holds a lambda that begins at {where}.", "`closure scan` lists the places."
+        )
+    objects = []
+    for group, receiver in ((group, receiver) for group in groups for receiver in group.receivers[:_LISTED]):
+        address, kind = group.wrapper_address(receiver), group.wrapper_type
+        value = types.at(address, kind) if address and kind is not None else group.target(receiver).value
+        if value is not None and len(objects) < _LISTED:
+            objects.append({"variable": f"$closure{len(objects) + 1}", "address": types.address_of(value)})
+            gdb.set_convenience_variable(f"closure{len(objects)}", value.address)
+    count = sum(len(group.receivers) for group in groups)
+    lines = [f"{item['variable']}  {item['address']:#x}" for item in objects]
+    lines.append(inert(f"{len(objects)} of {count:,} objects. Try `closure show $closure1`."))
+    print_view({"count": count, "objects": objects}, lambda view, style: lines, flags)
+
+
+def run(argument: str) -> None:
+    flags, where = take_flags(argument, "--json")
+    if where:
+        _list(where, flags)
+        return
+    with _progress() as progress:
+        result = scan(progress)
+    print_view(result, scan_lines, flags)

@@ -1,0 +1,31 @@
+"""The source lines that an account mentions. They are shown, and never decide anything."""
+
+from __future__ import annotations
+
+import os
+from itertools import islice
+
+from ..model import Excerpt, Report
+from ..process import code
+from ..source import Source
+
+_MAX_SOURCE_BYTES = 8 << 20
+
+
+def with_excerpts(report: Report) -> Report:
+    """Add the source lines that the account mentions, and no others: their neighbours may hold secrets."""
+    mentioned = dict.fromkeys(filter(None, (report.verdict.closure, *(step.source for step in report.steps))))
+    return report._replace(
+        excerpts=tuple(Excerpt(source, text) for source in mentioned if (text := _source_line(source)))
+    )
+
+
+def _source_line(source: Source) -> str | None:
+    path = code.source_paths().get(source.file, source.file if os.path.isabs(source.file) else "")
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_SOURCE_BYTES:
+            return None
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return next(islice(file, source.line - 1, None), "").strip()[:200]
+    except OSError:
+        return None

@@ -1,0 +1,245 @@
+"""The goroutine that took a Go program down, found under the runtime's own frames, as facts."""
+
+from __future__ import annotations
+
+import signal as signals
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from ..corefile.core import Signal
+from ..evidence.crash import base_facts
+from ..evidence.overflow import read_overflow
+from ..evidence.sites import identity, site_of
+from ..facts import Capture, Closure, Crash, Overflow, Panic, Stop
+from ..machine.instructions import Memory, Register
+from ..machine.trail import Use
+from ..machine.values import Value
+from ..mapping import NULL_PAGES
+from ..process import code, disassembly, memory
+from ..process.deep_stack import leap_to
+from ..process.frames import Physical, physical_frames
+from ..process.stack import MAX_FRAMES, Stack
+from . import layout, runtime
+from .runtime import Goroutine
+
+_FATAL_CALLS = ("runtime.gopanic", "runtime.throw", "runtime.fatal")
+_SEARCH_BYTES = 4096
+
+
+def _culprit() -> Goroutine | None:
+    running = [item for item in runtime.goroutines() if item.is_dying or item.get("_panic")]
+    return min(running, key=lambda item: (not item.get("_panic"), not item.is_dying), default=None)
+
+
+def _overflowed(goroutine: Goroutine) -> bool:
+    too_large = 2 * (goroutine.high - goroutine.low) > int(runtime.variable("runtime.maxstacksize"))
+    return too_large and not goroutine.get("_panic") and 0 <= goroutine.get("sched.sp") - goroutine.low < 1 << 20
+
+
+def _fatal_caller(goroutine: Goroutine) -> tuple[int, int] | None:
+    """The sp and pc of whatever called gopanic or throw. The panic record is a local of gopanic's frame."""
+    start = (goroutine.get("_panic") or goroutine.get("sched.sp")) // 8 * 8
+    data = (
+        memory.read(start, min(_SEARCH_BYTES, goroutine.high - start))
+        if goroutine.low <= start < goroutine.high
+        else None
+    )
+    for index, word in enumerate(memoryview(data or b"").cast("Q")):
+        called = code.function_at(disassembly.direct_call_before(word) or 0) if code.is_code(word) else None
+        if called and called.name in _FATAL_CALLS:
+            return start + 8 * index + 8, word
+    return None
+
+
+@contextmanager
+def _frames_from(sp: int, pc: int) -> Iterator[list[Physical]]:
+    with leap_to(sp, pc) as frame:
+        yield list(islice(physical_frames(frame, -frame.level()), MAX_FRAMES)) if frame else []
+
+
+@contextmanager
+def crashed_frames() -> Iterator[tuple[Goroutine | None, list[Physical]]]:
+    """The frames of the goroutine that died, valid inside the block; the selected thread's if none has."""
+    goroutine = _culprit()
+    start = goroutine and (
+        (goroutine.get("sched.sp"), goroutine.get("sched.pc")) if _overflowed(goroutine) else _fatal_caller(goroutine)
+    )
+    if goroutine is None or not start:
+        yield None, list(islice(physical_frames(), MAX_FRAMES))
+        return
+    with _frames_from(*start) as physicals:
+        faulted = next(
+            (
+                caller
+                for callee, caller in zip(physicals[:4], physicals[1:], strict=False)
+                if callee.frames[-1].name == "runtime.sigpanic"
+            ),
+            None,
+        )
+        if faulted is None:
+            yield goroutine, physicals
+            return
+        start = (faulted.sp or 0, faulted.pc + 1)
+    # The signal handler makes the faulting instruction look like a return address, which GDB looks up one byte back.
+    with _frames_from(*start) as physicals:
+        physicals[0].pc -= 1
+        yield goroutine, physicals
+
+
+def _cause(goroutine: Goroutine, by_runtime: bool) -> tuple[str, str | None]:
+    """The panic in words, and its message if that is the program's own."""
+    record = goroutine.get("_panic")
+    if not record:
+        return "a fatal error of the Go runtime", None
+    argument = runtime.field_address(record, "runtime._panic", "arg")
+    kind, data = runtime.type_name(memory.number(argument) or 0), memory.number(argument + 8) or 0
+    # Before it dies, the runtime replaces an error with its text.
+    text = runtime.string_at(data) if kind == "string" else None
+    if text and by_runtime:
+        return f"a panic ({text})", None
+    return "a panic that the program raised" + f", with a {kind}" * (text is None), text
+
+
+def closure_facts(physical: Physical) -> Closure | None:
+    function = physical.function
+    if function is None or not layout.is_closure(function.name) or physical.frames[-1].is_plumbing:
+        return None
+    found, maker = layout.layout_of(function), layout.maker_of(function)
+    source = function.source or code.source_at(code.start_of(function))
+    captures = tuple(
+        Capture(
+            slot.name,
+            "reference" if slot.by_reference else "value",
+            slot.offset,
+            layout.size_of(slot),
+            str(slot.stored or ""),
+        )
+        for slot in found.slots
+    )
+    name = identity(maker, source, function.name)
+    return Closure(
+        "lambda",
+        f"closure at {source}",
+        source,
+        name,
+        maker and maker.name,
+        found.size,
+        captures,
+        site=site_of(physical.frames[-1]),
+    )
+
+
+def _from_capture(stack: Stack, depth: int, use: Use, value: Value) -> tuple[Closure, Capture | None] | None:
+    """The closure out of whose block a value was read, and the capture if it has a name."""
+    last = max(
+        (
+            index
+            for index, item in enumerate(stack.physicals[:16])
+            if item.function and layout.is_closure(item.function.name)
+        ),
+        default=depth,
+    )
+    for touch in stack.tracer.trace(depth, [(use, value)], last):
+        activation = stack.activation(touch.depth)
+        if (
+            touch.use is Use.READ
+            and touch.exact
+            and activation
+            and touch.symbol[0] is activation.flow.entry[layout.CONTEXT_REGISTER]
+        ):
+            closure = closure_facts(stack.physicals[touch.depth])
+            capture = (
+                next((item for item in closure.captures if 0 <= touch.symbol[1] - item.offset < item.size), None)
+                if closure
+                else None
+            )
+            if closure and touch.hops == 1 + (capture is not None and capture.by == "reference"):
+                return closure, capture if capture and capture.name != layout.DROPPED else None
+    return None
+
+
+def _nil_use(stack: Stack, address: int | None) -> tuple[str, int, Value] | None:
+    """What kind of nil was used, in which activation, and the value."""
+    depth = next(
+        (index for index, item in enumerate(stack.physicals) if not all(frame.is_plumbing for frame in item.frames)), 0
+    )
+    activation = stack.activation(depth)
+    if activation is None or activation.state is None:
+        return None
+    flow, instruction = activation.flow, activation.instruction
+    if instruction.is_call and "mapassign" in instruction.symbol and address is None:
+        return "nil-map", depth, activation.state.values["rbx"]  # the second argument
+    used = flow.addresses_used(activation.state, instruction)
+    if not stack.physicals[depth].interrupted or address is None or address >= NULL_PAGES or not used:
+        return None
+    following = flow.instructions[flow.instructions.index(instruction) + 1 :][:16]
+    call = next((item for item in following if item.is_call), None)
+    loads_code = isinstance(instruction.operands[0], Memory) and isinstance(instruction.operands[-1], Register)
+    is_call = address == 0 and loads_code and call is not None and call.operands == instruction.operands[-1:]
+    return "nil-func" if is_call else "nil-pointer", depth, used[0]
+
+
+def _overflow(stack: Stack, goroutine: Goroutine) -> Overflow:
+    inner = stack.physicals[1 : len(stack.physicals) // 2]
+    distinct = {
+        physical.function: physical for physical in reversed(inner) if sum(item.pc == physical.pc for item in inner) > 1
+    }
+    closures = [(physical, facts) for physical in distinct.values() if (facts := closure_facts(physical))]
+    through = None
+    if len(closures) == 1:
+        depth = stack.physicals.index(closures[0][0])
+        activation = stack.activation(depth)
+        if activation and activation.state and activation.instruction.operands:
+            through = _from_capture(stack, depth, Use.OPERAND, activation.state.values[layout.CONTEXT_REGISTER])
+    overflow = read_overflow(stack)
+    return overflow._replace(
+        recursion=overflow.recursion and overflow.recursion._replace(stack_bytes=goroutine.high - goroutine.low),
+        guilty=closures[0][1] if len(closures) == 1 else None,
+        capture=through[1].name if through and through[1] else None,
+        why_it_grows="Go has no tail calls",
+        entry_frame=None,
+        through_closure=bool(closures),
+    )
+
+
+def read_crash(signal: Signal) -> Crash | None:
+    """None if it was not Go code that crashed."""
+    with runtime.known_layout(), crashed_frames() as (goroutine, physicals):
+        stack = Stack(physicals)
+        faulted = (
+            signal.number == signals.SIGSEGV
+            and bool(physicals)
+            and (function := physicals[0].function) is not None
+            and function.unit.is_go
+        )
+        if not physicals or (goroutine is None and not faulted):
+            return None
+        user = next((frame for frame in stack.frames if not frame.is_plumbing), None)
+        cause, message = (
+            _cause(goroutine, physicals[0].interrupted or stack.frames[0].is_plumbing)
+            if goroutine
+            else ("a nil pointer dereference, which is about to panic", None)
+        )
+        overflowed = goroutine is not None and _overflowed(goroutine)
+        stop = Stop(
+            "exception",
+            "panic",
+            "a fatal stack overflow" if overflowed else cause,
+            site=site_of(user) if user else None,
+        )
+        crash = base_facts(stack, Crash(stop, runtime.place_of), message)
+        if goroutine and overflowed:
+            return crash._replace(overflow=_overflow(stack, goroutine))
+        address = (
+            signal.address if goroutine is None else goroutine.get("sigcode1") if physicals[0].interrupted else None
+        )
+        kind, depth, value = _nil_use(stack, address) or ("other", 0, None)
+        if kind == "nil-map" and "nil map" not in cause:
+            kind, value = "other", None
+        closure, capture = (value and _from_capture(stack, depth, Use.READ, value)) or (None, None)
+        running = tuple(filter(None, map(closure_facts, physicals[:16])))
+        inlined = any(frame.inlined and layout.is_closure(frame.name) for frame in stack.frames[:4])
+        return crash._replace(
+            running=running, panic=Panic(kind, goroutine.get("goid") if goroutine else None, closure, capture, inlined)
+        )

@@ -1,0 +1,29 @@
+"""`explain`, from end to end: read the process with the right reader, judge it, and quote the source."""
+
+from __future__ import annotations
+
+from .diagnosis.judge import judge
+from .evidence import gaps, stop
+from .evidence.crash import read_crash
+from .evidence.excerpts import with_excerpts
+from .facts import Crash
+from .model import Report
+from .process import cache, code, session
+
+
+def _read() -> Crash:
+    signal = stop.select_crashed_thread()
+    if code.is_go_program():
+        from .golang import crash as go
+
+        if found := go.read_crash(signal):
+            return found
+    return read_crash(signal)
+
+
+def explain() -> Report:
+    cache.follow_inferior()
+    gaps.require_process()
+    gaps.require_matching_program()
+    with session.selection_kept():
+        return with_excerpts(judge(_read()))

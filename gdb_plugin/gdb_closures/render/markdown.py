@@ -1,0 +1,48 @@
+"""The report for a ticket."""
+
+from __future__ import annotations
+
+import re
+
+from ..model import Report
+from .style import inert
+from .text import STORED, cell_lines, event_lines, quoted_sources
+
+
+def _escaped(text: str) -> str:
+    """Also `:` before `//`, `www.` and `@`, which trackers turn into links and mentions."""
+    return re.sub(r"[\\`*_\[\]<>&|~!#@$]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+
+
+def _prose(text: str) -> str:
+    parts = re.split(r"(`[^`]+`)", inert(text))
+    return "".join(part if index % 2 else _escaped(part) for index, part in enumerate(parts))
+
+
+def _fenced(lines: list[str], language: str = "", indent: str = "") -> list[str]:
+    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
+    return ["", *(indent + line for line in (fence + language, *map(inert, lines), fence)), ""] if lines else []
+
+
+def as_markdown(report: Report) -> str:
+    verdict = report.verdict
+    lines = [f"## {_prose(verdict.summary)}", "", f"**{verdict.kind}**, {verdict.confidence}"]
+    quoted = [(source, text) for source, text in quoted_sources(report) if text]
+    language = "go" if quoted and quoted[0][0].file.endswith(".go") else "cpp"
+    lines += _fenced([line for source, text in quoted for line in (f"// {source}", text)], language) or [""]
+    for number, step in enumerate(report.steps, start=1):
+        lines.append(f"{number}. {_prose(step.text)} *({step.basis})*")
+        cells = next((block.cells for block in report.memory if block.id == step.table), ())
+        lines += _fenced(cell_lines(cells, ""), indent=" " * len(f"{number}. "))
+    lines += ["", f"**Fix:** {_prose(report.fix)}"] * bool(report.fix)
+    for note in (*report.notes, *[STORED] * report.stored):
+        lines += ["", f"**Note:** {_prose(note)}"]
+    listings = {
+        "To check it in GDB": list(report.checks),
+        "Values": [f"{value.name} = {value.value}" for value in report.values],
+        "Traced": event_lines(report.events),
+        "Signature": [report.signature],
+    }
+    for title, listing in listings.items():
+        lines += ["", f"**{title}:**", *_fenced(listing)] * bool(listing)
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"

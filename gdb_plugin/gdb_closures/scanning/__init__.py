@@ -1,0 +1,1 @@
+"""Finds every function object in a process, and those that are already broken."""

@@ -1,0 +1,131 @@
+"""The census of function objects, and the findings among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..evidence import gaps, oracle
+from ..evidence.captures import CaptureReader, pointers_in
+from ..model import Confidence, Kind, Verdict
+from ..process import cache, memory, session, types
+from ..views import Census, Scan
+from . import ownership, slack
+from .objects import Group, live_objects
+from .search import Progress
+
+_LISTED = 20
+_MAX_SUSPECTS = 16  # of each lambda and capture
+_MAX_CHAIN_SEARCHES = 200  # of each lambda; a closure in its own owner's very bytes is always found
+_MAX_REMEMBERED = 1 << 16
+
+
+class Suspect(NamedTuple):
+    verdict: Verdict
+    wrapper: int | None
+
+
+def _suspects(group: Group) -> Iterator[Suspect]:
+    sample = group.target(group.receivers[0])
+    if sample.others or not sample.parts:
+        return
+    # A lambda often holds a stale pointer beside the weak_ptr that guards it.
+    guarded = any(types.template_name(part.value.type).endswith("weak_ptr") for part in sample.parts)
+    for index, part in enumerate(sample.parts):
+        owner = part.by == "value" and types.template_name(part.value.type).endswith("_ptr")
+        if owner and ownership.owns_anything(part.value.type):
+            yield from _cycles(group, index)
+        elif not owner and not guarded and part.typed:
+            offsets = [
+                part.offset + held.offset
+                for held in pointers_in(part.value)
+                if "member" not in held.through and held.through != "iterator"
+            ]
+            yield from _dangling(group, index, offsets[0]) if offsets else ()
+
+
+def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
+    heap, healthy, found = oracle.heap(), set(), 0
+    for receiver in group.receivers:
+        pointer = memory.number((group.held.address(receiver) or 0) + offset)
+        if not pointer or pointer in healthy or (heap.extent(pointer) and not heap.is_free(pointer)):
+            continue
+        target = group.target(receiver)
+        capture = CaptureReader(target.entry, lambda start, end: ()).read(target.parts[index])
+        place = capture.pointers[0].place if capture.pointers else None
+        if place is None or not place.dead or not place.certain:
+            healthy = {pointer} if len(healthy) > _MAX_REMEMBERED else healthy
+            healthy.add(pointer)
+            continue
+        kind: Kind = "dangling-stack-capture" if place.region == "stack" else "dangling-heap-capture"
+        summary = f"The {target.title}, stored at {receiver:#x}, has a dangling capture: `{capture.name}` leads to {pointer:#x}, which is {place.detail}."
+        yield Suspect(Verdict(kind, "likely", summary, target.source, capture.name), group.wrapper_address(receiver))
+        if (found := found + 1) == _MAX_SUSPECTS:
+            return
+
+
+def _cycles(group: Group, index: int) -> Iterator[Suspect]:
+    part = group.target(group.receivers[0]).parts[index]
+    size = types.pointee(next(pointers_in(part.value)).value.type).sizeof
+    for count, receiver in enumerate(group.receivers):
+        address = group.held.address(receiver) or 0
+        if count < _MAX_CHAIN_SEARCHES or 0 <= receiver - (memory.number(address + part.offset) or 0) < size:
+            target = group.target(receiver)
+            if (chain := ownership.chain_back(target.parts[index].value, address)) is not None:
+                summary = f"The {target.title} keeps its own owner alive: `{part.name}`{chain} -> this closure. Capture a weak_ptr instead."
+                yield Suspect(Verdict("ownership-cycle", "proven", summary, target.source, part.name), None)
+                return
+
+
+def _findings(groups: list[Group], orphans: list[int]) -> tuple[Verdict, ...]:
+    suspects = [suspect for group in groups for suspect in _suspects(group)]
+    for address in orphans[:_MAX_SUSPECTS]:
+        summary = f"The function object at {address:#x} holds code from a library that has been unloaded."
+        suspects.append(Suspect(Verdict("unloaded-code", "likely", summary), address))
+    stale = slack.in_unused_capacity([suspect.wrapper for suspect in suspects if suspect.wrapper])
+    found: dict[object, Verdict] = {}
+    for verdict, wrapper in suspects:
+        if wrapper not in stale:
+            # On the heap, nothing but its bytes vouches for the wrapper itself.
+            vouched = wrapper is not None and not oracle.heap().extent(wrapper) and verdict.kind != "unloaded-code"
+            confidence: Confidence = "proven" if vouched else verdict.confidence
+            found.setdefault((verdict.kind, verdict.closure, verdict.capture), verdict._replace(confidence=confidence))
+    return tuple(found.values())
+
+
+def _census(groups: list[Group]) -> tuple[Census, ...]:
+    rows: dict[object, Census] = {}
+    for group in groups:
+        target = group.target(None)
+        source, count = target.source if not target.others else None, len(group.receivers)
+        name = target.title if target.kind not in ("function", "member") else f"{target.kind} pointers"
+        listed = tuple(filter(None, map(group.wrapper_address, group.receivers[:_LISTED])))
+        row = Census(source and source.file, source and source.line, count, count * (target.size or 0), name, listed)
+        if known := rows.get((name, source)):  # one lambda in wrappers of several types
+            row = row._replace(
+                count=row.count + known.count, bytes=row.bytes + known.bytes, addresses=(*known.addresses, *listed)
+            )
+        rows[name, source] = row
+    return tuple(sorted(rows.values(), key=lambda row: (-row.count, row.name)))
+
+
+def find_groups(progress: Progress) -> tuple[list[Group], list[int]]:
+    cache.follow_inferior()
+    gaps.require_process()
+    gaps.require_matching_program()
+    return live_objects(progress)
+
+
+def scan(progress: Progress) -> Scan:
+    with session.selection_kept():
+        groups, orphans = find_groups(progress)
+        notes = [gaps.truncation()] * bool(gaps.truncation())
+        if not oracle.heap().is_in_use:
+            notes.append("The heap is not glibc's, so stale copies in freed memory may be counted, and none is judged.")
+            judged = [
+                group
+                for group in groups
+                if all(oracle.place_of(item).life == "alive" for item in group.receivers[:_LISTED])
+            ]
+            return Scan(_census(groups), _findings(judged, []), tuple(notes))
+        return Scan(_census(groups), _findings(groups, orphans), tuple(notes))

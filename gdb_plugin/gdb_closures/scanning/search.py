@@ -1,0 +1,86 @@
+"""Searches writable memory for what a function object starts with, in one pass of a regular expression.
+
+A manager and an invoker side by side share their high bytes with the program's code, and little else does.
+libc++ has a vptr instead, and its few vtables are searched for by their whole addresses.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Callable, Iterator
+
+from ..evidence import oracle
+from ..process import code, memory, session
+
+Progress = Callable[[float], None]
+
+_CHUNK = 1 << 20
+_OVERLAP = 16
+_PAIR = struct.Struct("<QQ")
+
+
+def chunks(progress: Progress = lambda fraction: None) -> Iterator[tuple[int, memoryview]]:
+    """Each overlaps the next by a pair of words."""
+    writable = [mapping for mapping in memory.mappings() if mapping.writable and mapping.readable]
+    total, done = sum(mapping.end - mapping.start for mapping in writable), 0
+    for mapping in writable:
+        for start in range(mapping.start, mapping.end, _CHUNK):
+            data = memory.read_uncached(start, min(_CHUNK + _OVERLAP, mapping.end - start))
+            done += min(_CHUNK, mapping.end - start)
+            progress(done / total)
+            if data is not None:
+                yield start, data
+
+
+def _is_users(address: int) -> bool:
+    """Not the runtime's code, and not the vDSO, which has no file."""
+    mapping = memory.mapping(address)
+    return not code.is_runtime(address) and (mapping is None or bool(mapping.path) or address < 1 << 46)
+
+
+def _code_ranges() -> list[tuple[int, int]]:
+    texts = [(start, end) for start, end, name in session.sections() if name == ".text" and _is_users(start)]
+    return texts + oracle.heap().unloaded_libraries
+
+
+def _pair_patterns() -> list[tuple[int, re.Pattern[bytes]]]:
+    """Each with how far into the first word it starts to match."""
+    ranges = _code_ranges()
+    low = {block for start, end in ranges for block in range(start >> 16, (end >> 16) + 1) if block < 0x100}
+    high = {block for start, end in ranges for block in range(start >> 24, (end >> 24) + 1) if block}
+    patterns = []
+    if low:  # a program that is not PIE, whose high bytes are all zero
+        third = b"[" + b"".join(re.escape(bytes([block])) for block in sorted(low)) + b"]\0{5}"
+        patterns.append((2, third + b"(?=.." + third + b")"))
+    if high:
+        literals = [re.escape(block.to_bytes(5, "little")) for block in sorted(high)]
+        any_of = b"(?:" + b"|".join(literals) + b")"
+        # One literal is found many times faster than a choice of them.
+        patterns += [(3, first + b"(?=..." + any_of + b")") for first in (literals if len(literals) <= 3 else [any_of])]
+    return [(skip, re.compile(pattern, re.DOTALL)) for skip, pattern in patterns]
+
+
+def _holder_vtables() -> list[int]:
+    found = []
+    for file in code.debug_files():
+        found += [
+            code.bias_of_file(file) + address + 16
+            for address in file.elf.symbols_starting(b"_ZTVNSt3__110__function6__funcI")
+        ]
+    return found
+
+
+def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
+    """The address and the words of each pair of code addresses, and of each libc++ vptr with None."""
+    patterns, vtables = _pair_patterns(), _holder_vtables()
+    vptr = re.compile(b"|".join(re.escape(struct.pack("<Q", table)) for table in vtables)) if vtables else None
+    for start, data in chunks(progress):
+        for skip, pattern in patterns:
+            for match in pattern.finditer(data):
+                position = match.start() - skip
+                if position % 8 == 0 and 0 <= position < _CHUNK:
+                    yield start + position, *_PAIR.unpack_from(data, position)
+        for match in vptr.finditer(data) if vptr else ():
+            if match.start() % 8 == 0 and match.start() < _CHUNK:
+                yield start + match.start(), int.from_bytes(match[0], "little"), None

@@ -1,0 +1,120 @@
+"""Programs as they are shipped, cores from elsewhere, and damaged cores."""
+
+import json
+import os
+import random
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from gdb_closures.corefile.core import Core
+from gdb_closures.elf import Elf
+from support import SCENARIOS, expected, explain, launch, said
+
+FLAGS = ["-gsplit-dwarf", "-flto -O2", "-static", "-no-pie", "-gdwarf-4", "-gz", "-fdebug-types-section"]
+
+
+@pytest.mark.parametrize("flags", FLAGS)
+@pytest.mark.parametrize("name", ["retry", "dangling-heap"])
+def test_build_options(workshop, name, flags):
+    assert said(explain(*workshop.crash(name, "gcc-O0", *flags.split()))) == expected(name)
+
+
+@pytest.mark.parametrize("flags", ["-gsplit-dwarf", "-gdwarf-4 -O2"])
+def test_clang_build_options(workshop, flags):
+    assert said(explain(*workshop.crash("dangling-heap", "clang-O0", *flags.split()))) == expected("dangling-heap")
+
+
+@pytest.fixture
+def stripped(workshop, tmp_path):
+    program, core = workshop.crash("dangling-heap")
+    build_id = Elf(str(program)).build_id
+    debug = tmp_path / "debug files" / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
+    debug.parent.mkdir(parents=True)
+    subprocess.run(["objcopy", "--only-keep-debug", program, debug], check=True)
+    subprocess.run(["strip", "-o", tmp_path / "stripped", program], check=True)
+    return tmp_path / "stripped", core
+
+
+def test_a_separate_debug_file(stripped, tmp_path):
+    assert "no debug info" in explain(*stripped)["verdict"]["summary"]
+    assert said(explain(*stripped, "--debug-dir", tmp_path / "debug files")) == expected("dangling-heap")
+
+
+def test_debuginfod(stripped, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    command = ["debuginfod", "-p", str(port), "-d", ":memory:", "-F", tmp_path / "debug files"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(100):
+                try:
+                    urllib.request.urlopen(
+                        f"{url}/buildid/{Elf(str(stripped[0])).build_id}/debuginfo", timeout=5
+                    ).close()
+                    break
+                except OSError:
+                    time.sleep(0.2)
+            environment = {**os.environ, "DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
+            assert said(explain(*stripped, env=environment)) == expected("dangling-heap")
+        finally:
+            server.kill()
+
+
+def test_a_missing_or_mismatched_library_is_named(closure_lab, tmp_path):
+    source = "#include <functional>\nstruct N { int v; }; int use(N* n) { std::function<int()> f = [n] { return n->v; }; return f(); }"
+    built = closure_lab.build_text(source, "-shared", "-fPIC")
+    library = (tmp_path / "lib").mkdir() or built.rename(tmp_path / "lib" / "libuse.so")
+    program = closure_lab.build_text("struct N; int use(N*); int main() { return use(nullptr); }", str(library))
+    core = closure_lab.crash(program).save_core(tmp_path / "core")
+    assert explain(program, core)["verdict"]["confidence"] == "proven"
+
+    for mapping in {item.path for item in Core(str(core)).files}:
+        copy = tmp_path / "root" / mapping.lstrip("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(mapping, copy)
+    library.unlink()
+    assert "libuse.so is missing" in explain(program, core)["verdict"]["summary"]
+    assert said(explain(program, core, "--sysroot", tmp_path / "root")) == ("null-capture", 2, "n")
+    closure_lab.build_text(source + "\nint more = 1;", "-shared", "-fPIC").rename(library)
+    report = explain(program, core)
+    assert "libuse.so is mismatched" in json.dumps(report)
+    assert report["verdict"]["confidence"] != "proven"
+
+
+def damaged(core, seed):
+    rng, data, opened = random.Random(seed), bytearray(core.read_bytes()), Core(str(core))
+    writable = [load for load in opened.loads if load.flags & 2 and load.filesz]
+    heap = next(load for load in writable if not any(item.start == load.vaddr for item in opened.files))
+    stack, notes = max(writable, key=lambda load: load.vaddr), opened.elf.segments[0]
+    start, size = [
+        (0, 0),
+        (heap.offset, 1 << 17),
+        (stack.offset + stack.filesz - 16384, 16384),
+        (notes.offset, notes.filesz),
+    ][seed % 4]
+    if not size:
+        return data[: rng.randrange(64, len(data))]
+    for _ in range(rng.choice([20, 200, 2000])):
+        position = start + rng.randrange(size - 8)
+        data[position : position + 8] = rng.choice([bytes(8), rng.randbytes(8)])
+    return data
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("name", ["retry", "dangling-heap", "null-capture"])
+def test_damage_ends_in_a_report_or_a_refusal(workshop, tmp_path, name, seed):
+    program, core = workshop.crash(name)
+    (tmp_path / "core").write_bytes(damaged(core, seed))
+    done = launch("explain", program, tmp_path / "core", "--format", "json", status=None, timeout=30)
+    assert done.returncode in (0, 2)
+    if done.returncode == 0:
+        verdict = json.loads(done.stdout)["verdict"]
+        assert verdict["kind"] == SCENARIOS[name].kind or verdict["confidence"] != "proven"
+    assert seed % 4 or "truncated" in done.stdout + done.stderr
+    assert launch("scan", program, tmp_path / "core", status=None, timeout=30).returncode in (0, 1, 2)

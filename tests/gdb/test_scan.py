@@ -1,0 +1,55 @@
+"""`closure scan` and `closure-forensics scan`."""
+
+import json
+
+import pytest
+
+from support import SCENARIOS, launch, line_of
+
+PROGRAM = "stored.cpp"
+BUILDS = ["gcc-O0", "gcc-O2", "libc++-O0"]
+
+
+def scan(crashed, status):
+    return json.loads(launch("scan", *crashed, "--format", "json", status=status).stdout)
+
+
+def findings(result):
+    return {(item["kind"], (item["closure"] or {}).get("line"), item["capture"]) for item in result["findings"]}
+
+
+@pytest.mark.parametrize("variant", [*((build,) for build in BUILDS), ("gcc-O0", "-no-pie")])
+def test_census_of_a_healthy_process(workshop, variant):
+    rows = {
+        row["line"]: (row["count"], row["bytes"])
+        for row in scan(workshop.crash(PROGRAM, *variant), status=0)["closures"]
+    }
+    assert rows[line_of(PROGRAM, "kept")] == (300, 300 * 24)
+    assert rows[line_of(PROGRAM, "static")] == rows[line_of(PROGRAM, "stack")] == (1, 4)
+
+
+@pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2"])
+def test_findings(workshop, build):
+    result = scan(workshop.crash(PROGRAM, build, args=("broken",)), status=1)
+    assert findings(result) == {
+        ("ownership-cycle", line_of(PROGRAM, "cycle"), "room"),
+        ("dangling-heap-capture", line_of(PROGRAM, "dangling"), "counter"),
+    }
+    assert any("Room.members[…] -> Member.handlers" in item["summary"] for item in result["findings"])
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_the_ownership_scenario(workshop, build):
+    result = scan(workshop.crash("ownership-cycle", build), status=1)
+    assert findings(result) == {("ownership-cycle", SCENARIOS["ownership-cycle"].line, "self")}
+
+
+def test_unloaded_code(workshop):
+    assert findings(scan(workshop.crash("unloaded-code"), status=1)) == {("unloaded-code", None, None)}
+
+
+def test_listing_in_a_live_process(workshop, closure_lab):
+    session = closure_lab.crash(*workshop.build(PROGRAM))
+    assert "100 of 300 objects" in session.command(f"closure scan {PROGRAM}:{line_of(PROGRAM, 'kept')}")
+    assert [item["value"] for item in session.json("show", "$closure8")["captures"]] == ["7"] * 3
+    assert "No function object" in session.command(f"closure scan {PROGRAM}:1")

@@ -1,0 +1,110 @@
+"""Harder crashes than the scenarios: other allocator states, other holders, and healthy closures that look guilty."""
+
+import glob
+import json
+
+import pytest
+
+from support import explain, launch, line_of, said
+
+PROGRAM = "verdicts.cpp"
+GUILTY = {
+    "fastbin": ("dangling-heap-capture", "last"),
+    "large_chunk": ("dangling-heap-capture", "block"),
+    "unmapped": ("dangling-heap-capture", "row"),
+    "other_arena": ("dangling-heap-capture", "raw"),
+    "iterator": ("dangling-heap-capture", "at"),
+    "double_free": ("dangling-heap-capture", "node"),
+    "bound_this": ("dangling-heap-capture", "this"),
+    "in_a_task": ("dangling-heap-capture", "held"),
+    "ended_thread": ("dangling-stack-capture", "node"),
+    "reallocated": ("destroyed-while-running", None),
+    "assigned_later": ("self-capture", "again"),
+    "maker_gone": ("self-capture", "next"),
+    "unset_of_the_same_type": ("empty-function", "finished"),
+}
+OPTIMISED = [
+    "fastbin",
+    "unmapped",
+    "other_arena",
+    "iterator",
+    "double_free",
+    "bound_this",
+    "reallocated",
+    "assigned_later",
+]
+
+
+def crash(workshop, case, build="gcc-O0", **options):
+    return workshop.crash(PROGRAM, build, "-pthread", args=(case,), **options)
+
+
+@pytest.mark.parametrize(
+    ("case", "build"),
+    [(case, build) for case in GUILTY for build in ("gcc-O0", "clang-O0")] + [(case, "gcc-O2") for case in OPTIMISED],
+)
+def test_guilty(workshop, case, build):
+    kind, capture = GUILTY[case]
+    assert said(explain(*crash(workshop, case, build))) == (kind, line_of(PROGRAM, case), capture)
+
+
+@pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2", "clang-O0"])
+@pytest.mark.parametrize("case", ["tested_null", "frees_then_throws", "virtual_base"])
+def test_innocent(workshop, case, build):
+    assert said(explain(*crash(workshop, case, build))) == ("unrelated", None, None)
+
+
+@pytest.mark.parametrize(
+    ("case", "where"), [("fastbin", "fastbin"), ("other_arena", "tcache"), ("large_chunk", "bin)")]
+)
+def test_the_free_list_is_named(workshop, case, where):
+    assert where in launch("explain", *crash(workshop, case)).stdout
+
+
+@pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2", "clang-O2"])
+def test_asio_handler(workshop, build):
+    report = explain(*workshop.crash("posted.cpp", build, "-pthread"))
+    assert said(report) == ("dangling-heap-capture", line_of("posted.cpp", "handler"), "this")
+
+
+def test_a_crash_handler_is_looked_through(workshop):
+    done = launch(
+        "run", "--format", "json", "--", *workshop.build(PROGRAM, "gcc-O0", "-pthread"), "behind_a_handler", status=1
+    )
+    assert said(json.loads(done.stderr)) == ("null-capture", line_of(PROGRAM, "behind_a_handler"), "node")
+
+
+def test_an_untouched_dangling_capture_is_a_note(workshop):
+    assert "`lines`" in explain(*workshop.crash("null-argument"))["notes"][0]
+
+
+@pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
+def test_another_allocators_heap_is_unknown(workshop, closure_lab, library):
+    session = closure_lab.open(*workshop.crash("stored.cpp", preload=glob.glob(f"/usr/lib/*/{library}")[0]))
+    session.command("python from gdb_closures.evidence.oracle import place_of")
+    asked = "python print(place_of(int(gdb.parse_and_eval('kept._M_impl._M_start'))).life)"
+    assert session.command(asked).strip() == "unknown"
+    assert (
+        closure_lab.open(*workshop.crash("stored.cpp"))
+        .command(f"python from gdb_closures.evidence.oracle import place_of; {asked[7:]}")
+        .strip()
+        == "alive"
+    )
+
+
+@pytest.mark.parametrize("format", ["text", "json", "markdown", "html"])
+@pytest.mark.parametrize(
+    ("case", "secret"),
+    [
+        ("holds_secrets", "hunter2"),
+        ("holds_secrets", "9pin4321"),
+        ("frees_then_throws", "secret-in-what"),
+        ("reused_as_text", "7171717171"),
+    ],
+)
+def test_contents_stay_out_unless_asked_for(workshop, case, secret, format):
+    crashed = crash(workshop, case)
+    plain = launch("explain", *crashed, "--format", format).stdout
+    assert secret not in plain
+    assert secret.encode()[::-1].hex()[:10] not in plain
+    assert secret in launch("explain", *crashed, "--format", format, "--values").stdout

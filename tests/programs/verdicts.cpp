@@ -1,0 +1,196 @@
+// Crashes that are easy to misjudge. The first argument names one; a guilty lambda's line ends with that name.
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <future>
+#include <list>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#define CASE __attribute__((noinline)) void
+
+struct Node {
+    long key = 1;
+    long* value = &key;
+    long rest[6] = {};
+};
+Node* volatile nowhere = nullptr;
+volatile long sink;
+
+template <class Signature>
+__attribute__((noinline)) void call(const std::function<Signature>& function) { function(); }
+
+CASE large_chunk() {
+    auto* block = new Node[40];
+    auto after = std::make_unique<Node>();
+    std::function<void()> use = [block] { sink = *block[0].value / (block[0].key == 1); };  // large_chunk
+    delete[] block;
+    call(use);
+}
+
+CASE fastbin() {
+    std::vector<std::unique_ptr<Node>> nodes;
+    for (int i = 0; i < 12; ++i) nodes.push_back(std::make_unique<Node>());
+    std::function<void()> use = [last = nodes.back().get()] { sink = *reinterpret_cast<long*>(last->key); };  // fastbin
+    nodes.clear();
+    call(use);
+}
+
+CASE unmapped() {
+    std::vector<char> image(4 << 20, 1);
+    std::function<void()> use = [row = image.data() + 4096] { sink = row[7]; };  // unmapped
+    std::vector<char>().swap(image);
+    call(use);
+}
+
+CASE other_arena() {
+    std::function<void()> use;
+    std::promise<void> freed, never;
+    std::thread([&] {
+        auto node = std::make_unique<Node>();
+        use = [raw = node.get()] { sink = *raw->value; };  // other_arena
+        node.reset();
+        freed.set_value();
+        never.get_future().wait();
+    }).detach();
+    freed.get_future().wait();
+    call(use);
+}
+
+CASE iterator() {
+    std::list<long*> queue{new long(1)};
+    std::function<void()> use = [at = queue.begin()] { sink = **std::prev(at); };  // iterator
+    queue.clear();
+    call(use);
+}
+
+CASE double_free() {
+    auto* node = new Node;
+    std::function<void()> finish = [node] { delete node; };  // double_free
+    call(finish);
+    call(finish);
+}
+
+CASE ended_thread() {
+    std::function<void()> use;
+    std::thread([&] {
+        volatile char deep[2048] = {};
+        Node node;
+        use = [&node] { sink = *node.value; };  // ended_thread
+        node.value = reinterpret_cast<long*>(deep[0] + 0x123456);
+    }).join();
+    call(use);
+}
+
+struct Worker {
+    long id = 0;
+    Node* node = new Node;
+    __attribute__((noinline)) void work() { sink = node->key; }
+};
+
+CASE bound_this() {
+    auto worker = std::make_unique<Worker>();
+    std::function<void()> job = std::bind(&Worker::work, worker.get());  // bound_this
+    worker.reset();
+    call(job);
+}
+
+CASE in_a_task() {
+    auto node = std::make_unique<Node>();
+    std::packaged_task<void()> task([&held = *node] { sink = *held.value; });  // in_a_task
+    node.reset();
+    std::thread(std::move(task)).join();
+}
+
+CASE reallocated() {
+    static std::vector<std::function<void()>> steps;
+    Node node;
+    steps.push_back([first = &steps, second = &node] {  // reallocated
+        for (int i = 0; i < 4; ++i) first->push_back([] {});
+        second->key = 2;
+    });
+    call(steps[0]);
+}
+
+CASE assigned_later() {
+    std::function<void()> again;
+    again = [=] { again(); };  // assigned_later
+    call(again);
+}
+
+__attribute__((noinline)) std::function<void()> make_countdown() {
+    std::function<void()> tick;
+    tick = [next = tick] { next(); };  // maker_gone
+    return tick;
+}
+CASE maker_gone() { call(make_countdown()); }
+
+CASE unset_of_the_same_type() {
+    std::function<void()> finished;
+    std::function<void()> job = [finished] { finished(); };  // unset_of_the_same_type
+    call(job);
+}
+
+CASE behind_a_handler() {
+    std::signal(SIGSEGV, [](int) { std::abort(); });
+    std::function<void()> use = [node = static_cast<Node*>(nowhere)] { sink = node->key; };  // behind_a_handler
+    call(use);
+}
+
+CASE tested_null() {
+    std::function<void()> use = [log = static_cast<Node*>(nowhere)] { sink = (log ? log : nowhere)->key; };
+    call(use);
+}
+
+CASE frees_then_throws() {
+    std::function<void()> job = [node = new Node] {
+        bool failed = node->rest[3] == 0;
+        delete node;
+        if (failed) throw std::runtime_error("secret-in-what");
+    };
+    call(job);
+}
+
+struct Base {
+    Node* node = nowhere;
+    std::function<void()> reader() { return [this] { sink = node->key; }; }
+};
+struct Derived : virtual Base {
+    long own[3] = {};
+};
+CASE virtual_base() {
+    Derived derived;
+    call(derived.reader());
+}
+
+CASE holds_secrets() {
+    char pin[9] = "9pin4321";
+    std::string token = std::string("hunter2") + "-and-some-more-to-go-on-the-heap";
+    std::function<void()> use = [token, pin, node = static_cast<Node*>(nowhere)] {  // holds_secrets
+        sink = node->key + pin[0] + token.size();
+    };
+    call(use);
+}
+
+CASE reused_as_text() {
+    auto held = std::make_unique<std::function<void()>>([] { sink = 1; });
+    auto* stale = held.get();
+    held.reset();
+    std::string text(31, 'q');
+    call(*stale);
+    sink = text.size();
+}
+
+int main(int, char** argv) {
+#define RUN(name) if (!std::strcmp(argv[1], #name)) name()
+    RUN(large_chunk); RUN(fastbin); RUN(unmapped); RUN(other_arena); RUN(iterator); RUN(double_free);
+    RUN(ended_thread); RUN(bound_this); RUN(in_a_task); RUN(reallocated); RUN(assigned_later); RUN(maker_gone);
+    RUN(unset_of_the_same_type); RUN(behind_a_handler); RUN(tested_null); RUN(frees_then_throws);
+    RUN(virtual_base); RUN(holds_secrets); RUN(reused_as_text);
+}
