@@ -28,6 +28,11 @@ class Scenario(NamedTuple):
     has_twin: bool
     has_plugin: bool
 
+    @property
+    def verdict(self) -> tuple[str | None, int | None, str | None]:
+        """The kind, line and capture that `explain` should give."""
+        return self.kind, None if self.kind == "unrelated" else self.line, self.capture
+
 
 def _read(path: Path) -> Scenario:
     text = path.read_text(encoding="utf-8")

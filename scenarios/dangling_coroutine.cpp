@@ -10,10 +10,11 @@
 std::function<Task()> job;
 
 int main(int argc, char**) {
-    long received = 0, chunk = 512 * argc, chunks = 2;
-    job = [chunk, &received, chunks]() -> Task {
+    long received = 0, chunks = 0, size = 512 * argc;
+    job = [&received, &chunks, size]() -> Task {
         co_await std::suspend_always{};
-        received += chunk * chunks;
+        received += size;
+        chunks += 1;
     };
     Task task = job();
 #ifndef FIXED

@@ -26,10 +26,11 @@ struct Request {
 int main() {
     Tally tally;
     Request request;
-    int expected = 200;
-    request.on_reply = [&tally, &request, expected](int status) {
+    long total = 0;
+    request.on_reply = [&tally, &total, &request](int status) {
         request.finish();
-        tally.replies += status == expected;
+        tally.replies += 1;
+        total += status;
     };
     request.deliver(200);
     std::printf("%d replies\n", tally.replies);

@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -90,7 +91,7 @@ def said(report):
 
 
 def expected(name):
-    return SCENARIOS[name].kind, SCENARIOS[name].line, SCENARIOS[name].capture
+    return SCENARIOS[name].verdict
 
 
 def line_of(name, comment):
@@ -100,6 +101,6 @@ def line_of(name, comment):
 
 
 def in_main(session):
-    while "main" not in session.command("python print(gdb.selected_frame().name())"):
+    while not re.match(r"main(\(.*\))?( \[clone.*)?$", session.command("python print(gdb.selected_frame().name())")):
         assert "Initial frame" not in session.command("up-silently")
     return session

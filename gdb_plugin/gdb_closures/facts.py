@@ -127,6 +127,7 @@ class WrapperUse(NamedTuple):
     expression: str = ""  # the wrapper, in that frame
     destination: int | None = None  # of a copy
     manager_operation: str | None = None
+    site: Site | None = None  # where it really is, if the frames say otherwise
 
 
 Proof = Literal["holds", "assigned", "code", "declaration", "type", "unclear", "unset"]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, NamedTuple
 
 from .source import Source
 
 SCHEMA = 1
+_STRING_LITERAL = re.compile(r'"(?:[^"\\]|\\.)+(?:"|$)')
 
 Kind = Literal[
     "self-capture",
@@ -133,9 +135,10 @@ class Report(NamedTuple):
 
 
 def masked(report: Report) -> Report:
-    """The report without the contents of strings and buffers."""
+    """The report without the contents of strings and buffers, which a quoted line may hold as literals too."""
     memory = tuple(
         block._replace(cells=tuple(cell._replace(value="") if cell.private else cell for cell in block.cells))
         for block in report.memory
     )
-    return report._replace(memory=memory, values=())
+    excerpts = tuple(item._replace(text=_STRING_LITERAL.sub('"..."', item.text)) for item in report.excerpts)
+    return report._replace(memory=memory, excerpts=excerpts, values=())

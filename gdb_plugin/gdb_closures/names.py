@@ -61,6 +61,7 @@ def template_arguments(name: str) -> list[str]:
 @lru_cache(maxsize=1024)
 def type_name(name: str) -> str:
     """A type as people write it, without inline namespaces and default template arguments."""
+    name = re.sub(r"\b(?:struct|class) (?!\{)", "", name)  # GDB writes these while it is in a C frame
     name = _STRING.sub(r"std::\1", _INLINE_NAMESPACE.sub("", name))
     while found := _DEFAULT_ARGUMENT.search(name):
         end, depth = found.end(), 1

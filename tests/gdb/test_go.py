@@ -35,7 +35,10 @@ def test_panics_live_and_from_the_core(workshop, closure_lab, tmp_path, name, bu
 
 
 def test_an_index_out_of_range_is_unrelated(closure_lab, tmp_path, build):
-    source = "package main\nvar f func([]int) int\nfunc main() { n := 3; f = func(a []int) int { n++; return a[n] }; f(nil) }\n"
+    source = (
+        "package main\nvar f func([]int) int\nfunc main() { n := 3; "
+        "f = func(a []int) int { n++; return a[n] }; f(nil) }\n"
+    )
     program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="index.go")
     assert "index out of range [4]" in closure_lab.explain(program).expect("unrelated").verdict.summary
 

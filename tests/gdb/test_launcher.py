@@ -119,9 +119,11 @@ def test_run_passes_everything_through(closure_lab):
     source = r"""#include <csignal>
     #include <cstdio>
     #include <cstdlib>
-    int main(int, char** argv) { std::signal(SIGSEGV, [](int) { std::puts("handled"); }); std::raise(SIGSEGV);
+    int main(int, char** argv) {
+        std::signal(SIGSEGV, [](int) { std::puts("handled"); }); std::raise(SIGSEGV);
         for (++argv; *argv; ++argv) std::printf("[%s]", *argv);
-        std::printf("%c%s", std::getchar(), std::getenv("LINES") ? "LINES" : ""); std::fputs("err", stderr); return 7; }"""
+        std::printf("%c%s", std::getchar(), std::getenv("LINES") ? "LINES" : "");
+        std::fputs("err", stderr); return 7; }"""
     environment = {name: value for name, value in os.environ.items() if name != "LINES"}
     done = launch(
         "run",

@@ -67,7 +67,10 @@ def test_debuginfod(stripped, tmp_path):
 
 
 def test_a_missing_or_mismatched_library_is_named(closure_lab, tmp_path):
-    source = "#include <functional>\nstruct N { int v; }; int use(N* n) { std::function<int()> f = [n] { return n->v; }; return f(); }"
+    source = (
+        "#include <functional>\nstruct N { int v; }; "
+        "int use(N* n) { std::function<int()> f = [n] { return n->v; }; return f(); }"
+    )
     built = closure_lab.build_text(source, "-shared", "-fPIC")
     library = (tmp_path / "lib").mkdir() or built.rename(tmp_path / "lib" / "libuse.so")
     program = closure_lab.build_text("struct N; int use(N*); int main() { return use(nullptr); }", str(library))

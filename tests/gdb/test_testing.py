@@ -12,11 +12,13 @@ from gdb_closures.testing import GdbError, GdbTimeout
 from support import ROOT, SCENARIOS
 
 THEIR_TESTS = f"""
+SOURCE = {str(SCENARIOS["retry"].path)!r}
+
 def test_passes(closure_lab):
-    closure_lab.explain(closure_lab.build({str(SCENARIOS["retry"].path)!r})).expect("self-capture", capture="tryDownload")
+    closure_lab.explain(closure_lab.build(SOURCE)).expect("self-capture", capture="tryDownload")
 
 def test_fails(closure_lab):
-    assert closure_lab.explain(closure_lab.build({str(SCENARIOS["retry"].path)!r})).kind == "unrelated"
+    assert closure_lab.explain(closure_lab.build(SOURCE)).kind == "unrelated"
 """
 
 
@@ -31,7 +33,8 @@ def is_running(pid):
 def test_a_timeout_names_the_command_and_leaves_nothing(closure_lab, tmp_path):
     source = """#include <cstdio>
     #include <unistd.h>
-    int main() { fork(); FILE* f = std::fopen("pids", "a"); std::fprintf(f, "%d ", getpid()); std::fclose(f); pause(); }"""
+    int main() { fork();
+        FILE* f = std::fopen("pids", "a"); std::fprintf(f, "%d ", getpid()); std::fclose(f); pause(); }"""
     session = closure_lab.open(closure_lab.build_text(source))
     with pytest.raises(GdbTimeout, match="`run` did not finish"):
         session.command("run", timeout=4)

@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 from support import SCENARIOS, launch
 
 KINDS = {item.kind: name for name, item in SCENARIOS.items() if item.kind and item.path.suffix == ".cpp"}
+KINDS["unrelated"] = "null-argument"  # one with a closure to draw
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -66,5 +67,8 @@ def test_every_kind_is_drawn_and_fits_a_phone(open_page, name):
     page = open_page(name, viewport={"width": 360, "height": 700})
     assert page.locator(".step:visible .box").count() >= 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    overflowing = "[...document.querySelectorAll('#step-1 text')].filter(t => t.getBBox().x < 0 || t.getBBox().x + t.getBBox().width > 401).length"
+    overflowing = (
+        "[...document.querySelectorAll('#step-1 text')].filter(t => t.getBBox().x "
+        "< 0 || t.getBBox().x + t.getBBox().width > 401).length"
+    )
     assert page.evaluate(overflowing) == 0

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 import gdb
 
 from .. import names
-from ..process import code, memory, session, types
+from ..process import code, memory, types
 from ..views import ByteMap, Field, VtableEntry
 from .decode import Decoded
 from .target import Target
 
 _MAX_VTABLE_ENTRIES = 1024
+_VIRTUAL = "(virtual base)"
 
 
 def _padding(size: int, fields: list[Field]) -> tuple[Field, ...]:
@@ -32,28 +33,11 @@ def of_closure(target: Target) -> ByteMap:
     return ByteMap(target.title, target.size or 0, tuple(fields), _padding(target.size or 0, fields))
 
 
-def _symbol_address(prefix: str, kind: gdb.Type) -> int | None:
-    try:
-        return int(gdb.parse_and_eval(f"&'{prefix} for {kind.name}'")) if kind.name and "'" not in kind.name else None
-    except gdb.error:
-        return None
-
-
 class _Walker:
-    def __init__(self, sample: gdb.Value | None) -> None:
-        self.sample = sample
+    def __init__(self, virtual_offsets: list[int]) -> None:
+        self._virtual_offsets = virtual_offsets
         self.fields: list[Field] = []
         self.bases: list[Field] = []
-
-    def _virtual_offset(self, base: gdb.Type) -> int | None:
-        """Only the vtable knows where a virtual base is, so GDB needs something that starts with the vptr."""
-        try:
-            if self.sample is None or self.sample.address is None:
-                return None
-            offset = int(self.sample.address.cast(base.pointer())) - int(self.sample.address)
-        except session.GDB_ERRORS:
-            return None
-        return offset if 0 <= offset < self.sample.type.sizeof else None
 
     def walk(self, kind: gdb.Type, start: int, owner: str = "") -> None:
         for field in types.fields_of(kind):
@@ -61,12 +45,13 @@ class _Walker:
             if inner is None:
                 continue
             is_virtual = types.is_virtual_base(field)
-            offset = self._virtual_offset(inner) if is_virtual else start + (field.bitpos or 0) // 8
             spelled = types.display_name(inner)
-            if offset is None or (is_virtual and any(base.type == spelled for base in self.bases)):
+            seen = any(base.name == _VIRTUAL and base.type == spelled for base in self.bases)
+            if is_virtual and (seen or not self._virtual_offsets):
                 continue
+            offset = self._virtual_offsets.pop() if is_virtual else start + (field.bitpos or 0) // 8
             if field.is_base_class:
-                self.bases.append(Field("(virtual base)" if is_virtual else "(base)", offset, inner.sizeof, spelled))
+                self.bases.append(Field(_VIRTUAL if is_virtual else "(base)", offset, inner.sizeof, spelled))
                 self.walk(inner, offset, f"in {spelled}")
             elif (field.name or "").startswith("_vptr"):
                 self.fields.append(Field("vptr", offset, 8, "", owner))
@@ -81,9 +66,11 @@ class _Walker:
 
 def of_type(kind: gdb.Type, value: gdb.Value | None, decoded: Decoded | None) -> ByteMap:
     kind = types.bare(kind)
-    # With no object at hand, the VTT will do: its first word is the class's vptr.
-    table = _symbol_address("VTT", kind) if value is None else None
-    walker = _Walker(types.at(table, kind) if table else value)
+    dynamic = any((path[-1].name or "").startswith("_vptr") for _, path in types.nested_fields(kind))
+    table = _vtable_start(kind, value) if dynamic else None
+    # A vtable begins with the offsets of the virtual bases, the last to be declared first.
+    count = len({types.bare(base).name for base in types.virtual_bases(kind)}) if table else 0
+    walker = _Walker([memory.number((table or 0) + 8 * index) or 0 for index in range(count)])
     if kind.code in types.RECORDS:
         walker.walk(kind, 0)
     else:
@@ -96,27 +83,31 @@ def of_type(kind: gdb.Type, value: gdb.Value | None, decoded: Decoded | None) ->
         tuple(fields),
         _padding(kind.sizeof, fields),
         tuple(walker.bases),
-        _vtable(kind, value) if any(field.name == "vptr" for field in fields) else None,
+        _vtable(table) if table else None,
         of_closure(target) if target and target.kind in ("lambda", "functor", "bind") else None,
     )
 
 
-def _vtable(kind: gdb.Type, value: gdb.Value | None) -> tuple[VtableEntry, ...] | None:
+def _vtable_start(kind: gdb.Type, value: gdb.Value | None) -> int | None:
     address = None if value is None else types.address_of(value)
     vptr = memory.number(address) if address else None
     symbol = code.symbol_at(vptr - 1) if vptr else None
-    start = (
-        vptr - 1 - symbol.offset if vptr and symbol and "vtable for" in symbol.name else _symbol_address("vtable", kind)
-    )
-    if start is None:
+    if vptr and symbol and "vtable for" in symbol.name:
+        return vptr - 1 - symbol.offset
+    try:
+        return int(gdb.parse_and_eval(f"&'vtable for {kind.name}'")) if kind.name and "'" not in kind.name else None
+    except gdb.error:
         return None
+
+
+def _vtable(start: int) -> tuple[VtableEntry, ...]:
     words = list(_words_of_symbol(start))
     named = [code.symbol_at(word) for word in words]
     infos = [index for index, item in enumerate(named) if item and item.name.startswith("typeinfo")]
     first_code = next((index for index, word in enumerate(words) if code.is_code(word)), 2)
     point = infos[0] + 1 if infos else first_code
     infos = infos or [point - 1]
-    entries = []
+    entries: list[VtableEntry] = []
     for index, (word, item) in enumerate(zip(words, named, strict=True)):
         signed = word - (1 << 64) * (word >> 63)
         if index in infos:

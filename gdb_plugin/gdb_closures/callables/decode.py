@@ -98,8 +98,8 @@ def decode(value: gdb.Value, hint: Entry | None = None) -> Decoded | None:
     if is_wrapper(kind):
         return decode_wrapper(value)
     if bare.may_be_lambda(kind):
-        entry, *others = bare.identify(value, hint) or [None]
-        return Decoded("holds", target_of(value, entry, tuple(filter(None, others)))) if entry else None
+        found = bare.identify(value, hint)
+        return Decoded("holds", target_of(value, found[0], tuple(found[1:]))) if found else None
     if types.template_name(kind) in BINDS:
         return Decoded("holds", target_of(value, hint and hint.peeled()))
     return None

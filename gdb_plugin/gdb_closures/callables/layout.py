@@ -57,13 +57,9 @@ def field_table(kind: gdb.Type) -> dict[str, tuple[int, tuple[gdb.Field, ...]]]:
     name = f"{kind.name} {kind.sizeof}"
     if name not in _field_tables():
         # libc++ gives a pointer the name of the struct around it, so pointers come first.
-        found = sorted(types.nested_fields(kind), key=lambda item: not _is_pointer(item[1][-1]))
+        found = sorted(types.nested_fields(kind), key=lambda item: not types.is_pointer(item[1][-1]))
         _field_tables()[name] = {path[-1].name or "": (offset, path) for offset, path in reversed(found)}
     return _field_tables()[name]
-
-
-def _is_pointer(field: gdb.Field) -> bool:
-    return field.type is not None and types.bare(field.type).code == gdb.TYPE_CODE_PTR
 
 
 class Fields:

@@ -111,7 +111,8 @@ class Unfolder:
 
 def leads_back(start: gdb.Value) -> bool:
     """Whether the wrappers captured by value in a wrapper form a cycle, as only garbage can."""
-    seen, pending = set(), [start]
+    seen: set[int | None] = set()
+    pending = [start]
     for value in pending:
         address = types.address_of(value)
         if address in seen or len(seen) > 10_000:

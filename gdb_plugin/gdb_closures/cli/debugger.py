@@ -125,7 +125,10 @@ class Debugger:
                 "The core may be damaged; try a newer GDB with --gdb.",
             )
         raise UnusableInput(
-            f"`{self.options.gdb}` could not load the plugin: it has no Python, or is too old.{f' It said: {said}' * bool(said)}",
+            (
+                f"`{self.options.gdb}` could not load the plugin: it has no Python, "
+                f"or is too old.{f' It said: {said}' * bool(said)}"
+            ),
             "Use GDB 12 or later, built with Python 3.10 or later (on Debian gdb, not gdb-minimal).",
         )
 

@@ -163,6 +163,6 @@ def install() -> None:
     _installed.extend((_Prefix(), _SettingsPrefix("set"), _SettingsPrefix("show"), _FoldBacktrace()))
     for name, (completer, help_text) in _COMMANDS.items():
         _Command(name, completer, help_text)
-    gdb.pretty_printers.append(printer_hook.Lookup())
+    gdb.pretty_printers.append(printer_hook.Lookup())  # type: ignore[arg-type]
     gdb.events.new_thread.connect(_announce_account)
     _announce_account()

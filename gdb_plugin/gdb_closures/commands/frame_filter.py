@@ -25,10 +25,10 @@ class _Renamed(FrameDecorator):
 
 
 class _Folded(_Renamed):
-    def address(self) -> None:  # type: ignore[override]
+    def address(self) -> None:
         return None
 
-    filename = line = frame_args = frame_locals = address  # type: ignore[assignment]
+    filename = line = frame_args = frame_locals = address
 
 
 def _ours(decorated: FrameDecorator) -> Frame | None:

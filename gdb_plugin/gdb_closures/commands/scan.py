@@ -46,8 +46,8 @@ def _list(where: str, flags: set[str]) -> None:
         raise UnusableInput(
             f"No function object holds a lambda that begins at {where}.", "`closure scan` lists the places."
         )
-    objects = []
-    for group, receiver in ((group, receiver) for group in groups for receiver in group.receivers[:_LISTED]):
+    objects: list[dict[str, str | int | None]] = []
+    for group, receiver in ((item, receiver) for item in groups for receiver in item.receivers[:_LISTED]):
         address, kind = group.wrapper_address(receiver), group.wrapper_type
         value = types.at(address, kind) if address and kind is not None else group.target(receiver).value
         if value is not None and len(objects) < _LISTED:

@@ -32,7 +32,10 @@ class Core:
                 raise UnusableInput(f"{self.shown_as} is not a core file.", "Give the core that the crash left.")
             if not self.elf.supported:
                 raise UnusableInput(
-                    f"{self.shown_as} is a core of an unsupported architecture (ELF machine {self.elf.header.machine}).",
+                    (
+                        f"{self.shown_as} is a core of an unsupported architecture "
+                        f"(ELF machine {self.elf.header.machine})."
+                    ),
                     f"Only {' and '.join(MACHINES.values())} are supported; plain GDB can still show its backtrace.",
                 )
             self.loads = [segment for segment in self.elf.segments if segment.type == PT_LOAD]
@@ -97,9 +100,11 @@ class Core:
         """gcore leaves unchanged file mappings out of its segments, so both lists are needed."""
         found = {mapping.start: mapping for mapping in self.files}
         for load in self.loads:
+            # gcore marks everything readable, even a thread's guard page, which is anonymous and nothing else.
+            is_guard = bool(self.files) and load.vaddr not in found and not load.flags & (PF_W | PF_X)
             found[load.vaddr] = found.get(load.vaddr, Mapping(load.vaddr, 0))._replace(
                 end=load.vaddr + max(load.memsz, load.paddr),
-                readable=bool(load.flags & PF_R),
+                readable=bool(load.flags & PF_R) and not is_guard,
                 writable=bool(load.flags & PF_W),
                 executable=bool(load.flags & PF_X),
             )

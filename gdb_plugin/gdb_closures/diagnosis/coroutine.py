@@ -37,7 +37,8 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     steps = [
         Step(
             sentence(
-                f"{the(closure)} is a coroutine. Its frame keeps only a pointer to the closure, where the captures stay."
+                f"{the(closure)} is a coroutine. Its frame keeps only a pointer to the closure, "
+                "where the captures stay."
             ),
             "inferred",
             frame,
@@ -63,7 +64,10 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
         Verdict("dangling-coroutine-capture", found[0], summary, closure.source),
         steps,
         closure.identity,
-        "pass what it needs as parameters, which are copied into the frame, or keep the closure alive until it is done.",
+        (
+            "pass what it needs as parameters, which are copied into the frame, "
+            "or keep the closure alive until it is done."
+        ),
         closure_checks(closure),
         (holder, closure_blocks(closure)[-1]),
     )

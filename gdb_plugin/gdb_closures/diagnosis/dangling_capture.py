@@ -97,7 +97,10 @@ def fix_for(closure: Closure, capture: Capture, pointer: Pointer) -> str:
         )
     if capture.by == "reference" and not pointer.behind_reference and pointer.place.region == "stack":
         return f"capture {name} by value, or move it into the closure (`{capture.name} = std::move({capture.name})`)."
-    return f"let the closure own what {name} refers to (a copy, or a shared_ptr), or drop the callback before that is freed."
+    return (
+        f"let the closure own what {name} refers to (a copy, or a shared_ptr), "
+        "or drop the callback before that is freed."
+    )
 
 
 def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, confidence: Confidence) -> Finding:
@@ -114,7 +117,8 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
     steps = [
         Step(
             sentence(
-                f"{the(closure)} {the_capture(closure, capture)}{how}, at +{capture.offset} of its {closure.size} bytes. "
+                f"{the(closure)} {the_capture(closure, capture)}{how}, "
+                f"at +{capture.offset} of its {closure.size} bytes. "
             )
             + f"It {verb}{through} the {pointer.type} at {pointer.address:#x}.",
             "observed",

@@ -46,10 +46,16 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     elif wrapper and closure.evicted:
         now = f"holds {wrapper.holds}" if wrapper.holds else f"is {wrapper.state}"
         change = f"During the call {wrapper.label} was changed: it now {now}."
-        fix = f"move {wrapper.label} into a local and call that, or change it only after the lambda's last use of a capture."
+        fix = (
+            f"move {wrapper.label} into a local and call that, "
+            "or change it only after the lambda's last use of a capture."
+        )
     else:
         change = "Something that it called destroyed the object that owns it."
-        fix = "keep the closure's owner alive until the call returns, or copy the captures to locals before destroying it."
+        fix = (
+            "keep the closure's owner alive until the call returns, "
+            "or copy the captures to locals before destroying it."
+        )
     steps.append(
         Step(change, "observed" if closure.evicted else "inferred", None, None, ("wrapper",), wrapper and "wrapper")
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..facts import Crash
-from ..model import Confidence, Step, Verdict
+from ..model import Block, Confidence, Step, Verdict
 from .finding import Finding, call_step, closure_blocks, sentence, site_identity, stop_step, the, wrapper_block
 
 
@@ -19,8 +19,12 @@ def find(crash: Crash) -> Finding | None:
     label = f"the captured `{making.capture.name}`" if making else wrapper.label if wrapper else "a function object"
     where = f" in {site}" if site else ""
 
-    steps, blocks = [], (wrapper_block(wrapper),) if wrapper else ()
-    fix = f"set {label if wrapper else 'it'} before this call, or test it first. Moving from a function object also leaves it empty."
+    steps = []
+    blocks: tuple[Block, ...] = (wrapper_block(wrapper),) if wrapper else ()
+    fix = (
+        f"set {label if wrapper else 'it'} before this call, or test it first. "
+        "Moving from a function object also leaves it empty."
+    )
     if making:
         closure = making.closure
         text = f"{the(closure)} captured `{making.capture.name}` by value, when it was empty."

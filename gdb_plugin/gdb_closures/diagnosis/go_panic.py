@@ -74,7 +74,10 @@ def find(crash: Crash) -> Finding | None:
             ("closure bt",),
         )
     if noun and panic.inlined:
-        summary = f"A nil {noun} was used{where}, in a closure that was inlined, so its captures cannot be told from locals. Build with -gcflags='all=-N -l'."
+        summary = (
+            f"A nil {noun} was used{where}, in a closure that was inlined, "
+            "so its captures cannot be told from locals. Build with -gcflags='all=-N -l'."
+        )
         return Finding(Verdict("undetermined", "possible", summary), [last], site_identity(crash))
     steps = [
         Step(f"Checked {the(item)}: the panic did not come from a nil capture of it.", "observed", None, item.source)

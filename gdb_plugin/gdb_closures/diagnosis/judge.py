@@ -56,13 +56,15 @@ def _side_notes(crash: Crash, finding: Finding) -> Iterator[str]:
                 for pointer in capture.pointers:
                     if pointer.place.dead and pointer.place.certain:
                         yield sentence(
-                            f"{the(closure)} also has a dangling capture: what `{capture.name}` points to is {pointer.place.detail}."
+                            f"{the(closure)} also has a dangling capture: "
+                            f"what `{capture.name}` points to is {pointer.place.detail}."
                         )
 
 
 def report_of(finding: Finding) -> Report:
     verdict = finding.verdict
-    signature = ":".join(filter(None, (verdict.kind, finding.identity, verdict.capture)))
+    capture = verdict.capture if verdict.kind != "stack-overflow" else None  # an optimiser often hides that one
+    signature = ":".join(filter(None, (verdict.kind, finding.identity, capture)))
     return Report(
         SCHEMA, verdict, tuple(finding.steps), signature, finding.fix, finding.checks, finding.notes, finding.memory
     )

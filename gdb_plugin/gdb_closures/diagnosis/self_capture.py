@@ -70,7 +70,10 @@ def _failed_copy(crash: Crash, making: Making, use: WrapperUse, wrapper: Wrapper
     never += [f"moving the closure to the heap ({making.storage})" if making.storage else "storing the closure"]
     steps = [
         Step(
-            f"`{name}` got {wrapper.size} bytes of {wrapper.place.region} at {wrapper.address:#x}. Its constructor had not run.",
+            (
+                f"`{name}` got {wrapper.size} bytes of {wrapper.place.region} at {wrapper.address:#x}. "
+                "Its constructor had not run."
+            ),
             "observed",
             making.frame,
             making.declared,
@@ -108,8 +111,14 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
     name = f"`{making.variable}`" if making.variable else "a function object"
     proof = {
         "holds": f"{name} was then given this lambda, and still holds it. Its copy stayed empty.",
-        "assigned": f"{name} was assigned afterwards, and now holds {original.holds if original else 'a target'}. Its copy stayed empty.",
-        "code": f"The code of `{closure.maker}` then gives the closure to the very object that it copied. The copy stayed empty.",
+        "assigned": (
+            f"{name} was assigned afterwards, and now holds {original.holds if original else 'a target'}. "
+            "Its copy stayed empty."
+        ),
+        "code": (
+            f"The code of `{closure.maker}` then gives the closure to the "
+            "very object that it copied. The copy stayed empty."
+        ),
         "declaration": f"The lambda is written in the declaration of {name}, so {name} got it only after the copy.",
         "type": "The original is gone, but the copy has the very type that holds this lambda.",
     }[making.proof]
@@ -125,7 +134,8 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
         ),
         Step(
             sentence(
-                f"{the(closure)} copied it, empty, to +{capture.offset} of its {closure.size}-byte closure, as `{capture.name}`."
+                f"{the(closure)} copied it, empty, to +{capture.offset} of its "
+                f"{closure.size}-byte closure, as `{capture.name}`."
             ),
             "observed",
             closure.site and closure.site.frame,
@@ -146,7 +156,8 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
         blocks += (wrapper_block(called._replace(name=capture.name), "copy"),)
     checks = closure_checks(closure) + ((f"frame {making.frame}", f"print {making.variable}") if original else ())
     summary = sentence(
-        f"{name} was copied into {'a' if making.proof == 'assigned' else 'its own'} lambda while it was still empty, and the lambda called that copy."
+        f"{name} was copied into {'a' if making.proof == 'assigned' else 'its own'} "
+        "lambda while it was still empty, and the lambda called that copy."
     )
     return Finding(
         Verdict("self-capture", _CONFIDENCE[making.proof], summary, closure.source, capture.name),

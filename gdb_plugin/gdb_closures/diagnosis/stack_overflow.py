@@ -28,7 +28,10 @@ def find(crash: Crash) -> Finding | None:
         return None
     recursion, guilty = overflow.recursion, overflow.guilty
     if recursion is None:
-        summary = f"Closures are not the cause: the stack ran out{f' in {crash.stop.site}' if crash.stop.site else ''}, with no recursion on it."
+        summary = (
+            f"Closures are not the cause: the stack ran out{f' in {crash.stop.site}' if crash.stop.site else ''}, "
+            "with no recursion on it."
+        )
         steps = [stop_step(crash, "A frame was larger than the stack that was left")]
         return Finding(
             Verdict("unrelated", "possible", summary),
@@ -96,7 +99,10 @@ def find(crash: Crash) -> Finding | None:
     names = sorted({call.function for call in recursion.cycle})
     fix = "make each turn move towards a case that ends the recursion; if it is rightly this deep, write it as a loop."
     if not overflow.through_closure:
-        summary = f"Closures are not the cause: {first.function} recursed {depth} times, with no closure in the cycle, until the stack overflowed."
+        summary = (
+            f"Closures are not the cause: {first.function} recursed {depth} times, "
+            "with no closure in the cycle, until the stack overflowed."
+        )
         return Finding(
             Verdict("unrelated", "likely", summary),
             steps,

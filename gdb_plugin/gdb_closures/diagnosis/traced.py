@@ -55,7 +55,8 @@ def unbuilt_copy(making: Making, wrapper: Wrapper, event: Event) -> Finding:
         ),
         Step(
             sentence(
-                f"{the(closure)} copied it to +{making.capture.offset} of its {closure.size}-byte closure, in thread {event.thread}."
+                f"{the(closure)} copied it to +{making.capture.offset} of its {closure.size}-byte closure, "
+                f"in thread {event.thread}."
             ),
             "observed",
             None,

@@ -18,7 +18,10 @@ def _missing(crash: Crash) -> str | None:
     """Why the core cannot clear the closures, if it cannot."""
     stop = crash.stop
     if stop.kind == "none":
-        return f"The program did not crash: it was stopped{f' by {stop.signal}' if stop.signal != 'signal 0' else ''}. Ask again after a crash."
+        return (
+            f"The program did not crash: it was stopped{f' by {stop.signal}' if stop.signal != 'signal 0' else ''}. "
+            "Ask again after a crash."
+        )
     if crash.blind and crash.gaps:
         return crash.gaps[0]
     if crash.unreadable:

@@ -49,7 +49,8 @@ def _range(
 
 def ranges(section: Section, offset: int, base: int, address_at: Callable[[int], int]) -> list[tuple[int, int]]:
     """A list in .debug_rnglists."""
-    found, data, position = [], b"", 0
+    found: list[tuple[int, int]] = []
+    data, position = b"", 0
     while True:
         if position + 32 > len(data):
             offset += position

@@ -36,7 +36,7 @@ def _capture_text(part: Part) -> str:
 
 
 def frame_text(stack: Stack, frame: Frame) -> str:
-    given = (item for item in reversed(frame.variables[::-1]) if item.symbol.is_argument and item.name != "__closure")
+    given = (item for item in frame.variables if item.symbol.is_argument and item.name != "__closure")
     shown = [
         item
         for item in given

@@ -37,5 +37,5 @@ def written_at(bind: Entry) -> tuple[Entry, Source] | None:
         for function in copy.unit.functions:
             for call in disassembly.branches_to(code.start_of(copy), function) if not is_library(function) else ():
                 sites[code.source_at(call)] = scopes_at(function, call - code.bias_of(function))[-1]
-    source, function = next(iter(sites.items())) if len(sites) == 1 else (None, None)
-    return (function, source) if function and source else None
+    source, writer = next(iter(sites.items())) if len(sites) == 1 else (None, None)
+    return (writer, source) if writer and source else None

@@ -42,8 +42,7 @@ def pointers_in(value: gdb.Value, offset: int = 0, label: str = "") -> Iterator[
         if types.bare(kind.target()).code != gdb.TYPE_CODE_FUNC:
             yield Held(value, offset, offset, label)
     elif name.endswith(_POINTER_LIKE) and not name.endswith(_OWNERS) and is_library_namespace(name):
-        inside = [item for item in types.nested_fields(kind) if item[1][-1].type is not None]
-        pointers = [(at, path) for at, path in inside if types.bare(path[-1].type).code == gdb.TYPE_CODE_PTR]
+        pointers = [(at, path) for at, path in types.nested_fields(kind) if types.is_pointer(path[-1])]
         if pointers:
             at, path = min(pointers, key=lambda item: item[0])
             short = "iterator" if "iter" in name else name.rpartition("::")[2].removeprefix("basic_")

@@ -79,6 +79,8 @@ def _with_closures(stack: Stack, crash: Crash) -> Crash:
     running = [closure for closure, _ in read]
     use, copier = wrapper_use(stack, crash.stop, trail, guards) or (None, None)
 
+    if use and use.site and crash.stop.site:
+        crash = crash._replace(stop=crash.stop._replace(site=use.site._replace(frame=crash.stop.site.frame)))
     made = None
     if use and copier and use.operation == "copy" and use.wrapper and use.wrapper.state == "garbage":
         made = making.unbuilt_copy(stack, use, copier)

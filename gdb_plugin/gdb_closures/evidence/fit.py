@@ -39,13 +39,6 @@ def _parts(kind: gdb.Type) -> Iterator[gdb.Type]:
     return (path[-1].type for _, path in types.nested_fields(kind) if path[-1].type is not None)
 
 
-def _virtual_bases(kind: gdb.Type) -> Iterator[gdb.Type]:
-    for field in types.fields_of(kind):
-        if field.is_base_class and field.type is not None:
-            yield from [field.type] * types.is_virtual_base(field)
-            yield from _virtual_bases(field.type)
-
-
 def path_to(kind: gdb.Type, offset: int, wanted: gdb.Type, depth: int = 0) -> Fit | None:
     kind, wanted = types.bare(kind), types.bare(wanted)
     if not 0 <= offset < max(kind.sizeof, 1) or depth > _MAX_DEPTH:
@@ -57,14 +50,12 @@ def path_to(kind: gdb.Type, offset: int, wanted: gdb.Type, depth: int = 0) -> Fi
             return inner._replace(path=f"[{offset // size}]{inner.path}")
         return Fit("", False) if values.is_character(kind.target()) else None
     best = None
-    if any(_same(types.bare(item), wanted) for base in _virtual_bases(kind) for item in (base, *_parts(base))):
+    if any(_same(types.bare(item), wanted) for base in types.virtual_bases(kind) for item in (base, *_parts(base))):
         return Fit("", True)  # where it lies depends on the most derived class
     for field in types.fields_of(kind):
-        inner = (
-            not types.is_virtual_base(field)
-            and field.type
-            and path_to(field.type, offset - (field.bitpos or 0) // 8, wanted, depth + 1)
-        )
+        if field.type is None or types.is_virtual_base(field):
+            continue
+        inner = path_to(field.type, offset - (field.bitpos or 0) // 8, wanted, depth + 1)
         if inner and (best is None or inner.exact > best.exact):
             best = inner._replace(
                 path=inner.path if field.is_base_class or not field.name else f".{field.name}{inner.path}"

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable
 
-from ..callables.decode import WRAPPER_CLASSES
+from ..callables.decode import WRAPPER_CLASSES, is_wrapper
 from ..callables.shown import nested
-from ..facts import Overflow, call_at
+from ..facts import Closure, Overflow, call_at
 from ..model import Recursion
-from ..process import memory, values
+from ..process import memory, types, values
 from ..process.deep_stack import REPEATS, Descent, descend
-from ..process.frames import Frame, Physical
+from ..process.frames import Frame, frames_at, is_available
 from ..process.stack import MAX_FRAMES, Stack
 from . import tail_calls
-from .locate import running_closures
+from .locate import Running, running_closures
 from .running import running_facts
 from .sites import lambda_identity
 
@@ -25,10 +25,6 @@ Scalars = Callable[[Frame], dict[str, str]]
 
 def key_of(frame: Frame) -> Hashable:
     return frame.entry.declaration if frame.entry else frame.name
-
-
-def frames_at(return_address: int) -> list[Frame]:
-    return Physical(return_address, return_address - 1, 0, []).frames
 
 
 def repeated(descent: Descent) -> Counter[Hashable]:
@@ -81,6 +77,16 @@ def _changes(first: list[dict[str, str]], last: list[dict[str, str]]) -> tuple[s
     return tuple(found)
 
 
+def _calls_itself_through(running: Running, closure: Closure) -> str | None:
+    """The captured function object that holds this very lambda or, if none can be read, the only one that could."""
+    for part in running.parts:
+        if (inner := nested(part)) and inner.target and inner.target.entry is running.entry:
+            return part.name
+    leads = [part for part, capture in zip(running.parts, closure.captures, strict=True) if capture.may_point]
+    is_only = len(leads) == 1 and not is_available(leads[0].value) and is_wrapper(types.pointee(leads[0].value.type))
+    return leads[0].name if is_only else None
+
+
 def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
     physicals = [physical for physical in stack.physicals if physical.gdb_frames]
     seen = Counter(key_of(frame) for frame in stack.frames)
@@ -89,17 +95,7 @@ def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
     # Everything about the innermost turns is read now: the leap makes their frames invalid.
     closures = {item.entry: item for item in running_closures(stack) if seen[key_of(item.frame)] > 1}
     facts = {entry: running_facts(item, ())[0] for entry, item in closures.items()}
-    callers = {
-        entry: next(
-            (
-                part.name
-                for part in item.parts
-                if (inner := nested(part)) and inner.target and inner.target.entry in closures
-            ),
-            None,
-        )
-        for entry, item in closures.items()
-    }
+    callers = {entry: _calls_itself_through(item, facts[entry]) for entry, item in closures.items()}
     latest: dict[Hashable, list[dict[str, str]]] = {}
     reasons: dict[Hashable, str] = {}
     for frame in stack.frames:

@@ -39,7 +39,14 @@ def closure_facts(target: Target, reader: CaptureReader, parts: Sequence[Part] |
         name = identity(maker, source, target.name)
     captures = tuple(map(reader.read, target.parts if parts is None else parts))
     return Closure(
-        target.kind, title, source, name, maker and qualified_name(maker), target.size or 0, captures, target.address
+        target.kind,
+        title,
+        source,
+        name,
+        qualified_name(maker) if maker else None,
+        target.size or 0,
+        captures,
+        target.address,
     )
 
 

@@ -74,7 +74,9 @@ def signal_name(number: int) -> str:
 def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
     """The stop, and the exception's message if it has one."""
     name, top = signal_name(signal.number), stack.physicals[0]
-    user = next((frame for frame in stack.frames if not frame.is_plumbing and code.is_code(frame.physical.pc)), None)
+    user = next(
+        (frame for frame in stack.frames if not frame.is_plumbing and code.is_code(frame.physical.lookup)), None
+    )
     above = stack.frames[: stack.frames.index(user)] if user else stack.frames
     called = [frame.name for frame in above]
     stop = Stop("other", name, name, top.level, site=site_of(user) if user else None)

@@ -70,7 +70,8 @@ def why_still_a_call(physical: Physical) -> str:
 
 def _comes_back(function: Entry) -> bool | None:
     """Whether a chain with a real call in it leads from the function to itself; None if only a pointer can."""
-    pending, seen, indirect = [(function, False)], set(), False
+    seen: set[tuple[Entry | None, bool]] = set()
+    pending, indirect = [(function, False)], False
     for current, grew in pending:
         flow = disassembly.flow_of(current)
         for item in [*(item for item in flow.instructions if item.is_call), *flow.exits()] if flow else ():

@@ -9,13 +9,15 @@ from typing import Literal
 import gdb
 
 from ..callables.decode import decode_wrapper, is_wrapper, layout_of
+from ..callables.held import layout_of_invoker
 from ..callables.layout import field_table
 from ..callables.libstdcxx import MANAGER_OPERATIONS
-from ..facts import Stop, WrapperUse
+from ..facts import Site, Stop, WrapperUse
 from ..machine.trail import Touch, Use
 from ..process import code, session, types
-from ..process.frames import Frame
+from ..process.frames import Frame, frames_at
 from ..process.stack import Stack
+from .sites import site_of
 from .wrappers import wrapper_facts
 
 Operation = Literal["call", "copy", "destroy"]
@@ -54,6 +56,15 @@ def _from_trail(kind: gdb.Type, touches: Sequence[Touch], role: str) -> Iterator
                 yield address
 
 
+def _call_behind_shared_throw(guards: Sequence[Touch]) -> tuple[gdb.Type, Site, list[Touch]] | None:
+    """An optimiser gives several calls one throw, which has the line of just one. The test that saw null is the call."""
+    failed = [touch for touch in guards if touch.use is Use.READ and touch.optional and touch.loaded == 0]
+    frames = frames_at(failed[0].pc + 1) if len({touch.pc for touch in failed}) == 1 else []
+    kinds = [symbol.type for frame in frames if _operation(frame) == "call" for symbol in _wrapper_symbols(frame)]
+    user = next((frame for frame in frames if not frame.is_plumbing), None)
+    return (types.pointee(kinds[0]), site_of(user), failed) if kinds and kinds[0] is not None and user else None
+
+
 def wrapper_use(
     stack: Stack, stop: Stop, trail: Sequence[Touch], guards: Sequence[Touch]
 ) -> tuple[WrapperUse, Frame] | None:
@@ -62,12 +73,21 @@ def wrapper_use(
     if found is None:
         return None
     frame, operation = found
+    above = stack.frames[: stack.frames.index(frame)]
+    # A call that got as far as the invoker found its wrapper in working order.
+    if operation == "call" and (stop.in_allocator or any(layout_of_invoker(item.name) for item in above)):
+        return None
     symbols = _wrapper_symbols(frame)
     subject = symbols[1] if operation == "copy" else symbols[0]
+    if subject.type is None:
+        return None
     kind = types.pointee(subject.type)
-    address = _pointer(frame, subject)
-    if address is None:
-        threw = stop.kind == "exception"
+    address, site = _pointer(frame, subject), None
+    threw = "bad_function_call" in (stop.exception or "")
+    if threw and (shared := _call_behind_shared_throw(guards)):
+        kind, site, guards = shared
+        address = None
+    if address is None and (threw or stop.kind == "jump" or frame.physical.interrupted):
         role = "invoker" if operation == "call" and not threw else "manager"
         address = next(_from_trail(kind, guards if threw else trail, role), None)
     wrapper = None
@@ -75,7 +95,7 @@ def wrapper_use(
         value = types.at(address, kind)
         wrapper = wrapper_facts(value, decode_wrapper(value), stack.outside(frame))
     expression = "*this" if subject.name == "this" else subject.name
-    use = WrapperUse(operation, frame.level, wrapper, expression)
+    use = WrapperUse(operation, frame.level, wrapper, "" if site else expression, site=site)
     if operation == "copy":
         use = use._replace(destination=_pointer(frame, symbols[0]))
     if wrapper and operation != "call" and any(cell.name == "_M_manager" for cell in wrapper.cells):

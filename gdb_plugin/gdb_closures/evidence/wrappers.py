@@ -82,5 +82,5 @@ def wrapper_facts(value: gdb.Value, decoded: Decoded, frames: Iterable[Frame]) -
         cells_of(decoded),
         target.title if target else "",
         target.source if target and target.kind == "lambda" and not target.others else None,
-        (*(decoded.contents.code if decoded.contents else ()), *filter(None, [target and target.function])),
+        (*(decoded.contents.code if decoded.contents else ()), *filter(None, [target.function if target else None])),
     )

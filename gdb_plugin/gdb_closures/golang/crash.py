@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal as signals
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 
 from ..corefile.core import Signal
 from ..evidence.crash import base_facts
@@ -70,11 +70,7 @@ def crashed_frames() -> Iterator[tuple[Goroutine | None, list[Physical]]]:
         return
     with _frames_from(*start) as physicals:
         faulted = next(
-            (
-                caller
-                for callee, caller in zip(physicals[:4], physicals[1:], strict=False)
-                if callee.frames[-1].name == "runtime.sigpanic"
-            ),
+            (caller for callee, caller in pairwise(physicals[:5]) if callee.frames[-1].name == "runtime.sigpanic"),
             None,
         )
         if faulted is None:
@@ -123,7 +119,7 @@ def closure_facts(physical: Physical) -> Closure | None:
         f"closure at {source}",
         source,
         name,
-        maker and maker.name,
+        maker.name if maker else None,
         found.size,
         captures,
         site=site_of(physical.frames[-1]),

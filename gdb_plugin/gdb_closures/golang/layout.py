@@ -81,7 +81,8 @@ def _located(flow: Flow, state: State, where: bytes) -> Value | None:
 
 
 def _from_loads(function: Entry, variables: list[Entry]) -> tuple[list[Slot], set[int]]:
-    flow, found, read = disassembly.flow_of(function), {}, set()
+    found: dict[int, Entry] = {}
+    flow, read = disassembly.flow_of(function), set()
     for instruction in flow.instructions[:_PROLOGUE_INSTRUCTIONS] if flow else ():
         state = flow.state_at(instruction.address) if flow else None
         if flow is None or state is None:

@@ -177,6 +177,8 @@ class GlibcHeap:
                 yield from filter(None, memoryview(self._read(start, (end - start) // 8 * 8) or b"").cast("Q"))
 
     def _lists(self) -> Iterator[Iterable[Chunk]]:
+        if not self.arenas:
+            return
         for arena in self.arenas:
             top = self._word(arena.bins + _TOP) + HEADER_BYTES
             if extent := self.extent(top):

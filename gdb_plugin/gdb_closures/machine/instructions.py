@@ -57,7 +57,7 @@ class Instruction(NamedTuple):
 
 
 def _register_names() -> dict[str, Register]:
-    names = {}
+    names: dict[str, Register] = {}
     for stem in ("ax", "bx", "cx", "dx", "si", "di", "bp", "sp"):
         low = stem[0] + "l" if stem[1] == "x" else stem + "l"
         spellings = {f"r{stem}": 8, f"e{stem}": 4, stem: 2, low: 1, stem[0] + "h": 1}

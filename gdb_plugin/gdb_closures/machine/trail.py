@@ -38,6 +38,7 @@ class Touch(NamedTuple):
     exact: bool  # no unfollowed call or branch lies between this and the fault
     optional: bool = False  # it is one of several that may have been chosen
     tested: bool = False  # an optional read of something that the function also compares with zero
+    pc: int = 0  # of a read
 
     @property
     def base(self) -> int | None:
@@ -173,6 +174,7 @@ class Tracer:
                     touch.exact,
                     touch.optional,
                     tested,
+                    node.pc,
                 )
             ]
         if node.how is How.EITHER:

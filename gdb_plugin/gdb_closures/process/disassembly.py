@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import cast
 
 import gdb
 
@@ -28,7 +27,7 @@ def disassemble(start: int, end: int) -> list[Instruction]:
         else:
             with gdb.with_parameter("disassembly-flavor", "att"):
                 rows = architecture.disassemble(start, end - 1)
-        return [parse(cast(int, row["addr"]), cast(int, row["length"]), str(row["asm"])) for row in rows]
+        return [parse(row["addr"], row["length"], row["asm"]) for row in rows]
     except session.GDB_ERRORS:
         return []
 

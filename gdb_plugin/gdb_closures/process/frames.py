@@ -198,6 +198,11 @@ class Frame:
         return next((variable for variable in found if is_available(variable.value)), next(iter(found), None))
 
 
+def frames_at(return_address: int) -> list[Frame]:
+    """The functions at a return address, with no stack behind them."""
+    return Physical(return_address, return_address - 1, 0, []).frames
+
+
 def is_available(value: gdb.Value) -> bool:
     try:
         return not value.is_optimized_out

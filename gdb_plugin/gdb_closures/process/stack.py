@@ -62,7 +62,7 @@ class Stack:
 
     def call_target(self, depth: int) -> int | None:
         """Where the call that activation `depth` is making went."""
-        direct = disassembly.direct_call_before(self.physicals[depth].pc)
+        direct = self._direct_target(depth)
         if direct is not None:
             return disassembly.through_plt(direct)
         activation = self.activation(depth)
@@ -72,14 +72,22 @@ class Stack:
         target = activation.flow.machine.read(activation.state, instruction.address, instruction.operands[0])
         return self.tracer.evaluate(depth, target)
 
-    def with_tail_calls(self) -> Stack:
+    def with_tail_calls(self, passes: int = _MAX_TAIL_CALLS) -> Stack:
+        """Once a frame is back, where its own jump through a pointer went can be worked out in another pass."""
         rebuilt = self.physicals[:1]
         for depth, caller in enumerate(self.physicals[1:], start=1):
             callee = rebuilt[-1]
-            if depth < _MAX_REBUILT_DEPTH and caller.function and not caller.removed and not callee.removed:
+            if depth < _MAX_REBUILT_DEPTH and caller.function and not callee.removed:
                 rebuilt += self._removed_between(callee, depth)
             rebuilt.append(caller)
-        return Stack(rebuilt)
+        stack = Stack(rebuilt)
+        return stack.with_tail_calls(passes - 1) if passes > 1 and len(rebuilt) > len(self.physicals) else stack
+
+    def _direct_target(self, depth: int) -> int | None:
+        if not self.physicals[depth].removed:
+            return disassembly.direct_call_before(self.physicals[depth].pc)
+        activation = self.activation(depth)
+        return activation.instruction.target if activation else None
 
     def _removed_between(self, callee: Physical, depth: int) -> list[Physical]:
         caller = self.physicals[depth]
@@ -90,7 +98,7 @@ class Stack:
         if called and callee.function in code.functions_at(code.start_of(called)):
             return []
         jumps = _jumps_to(called, callee.function, _MAX_TAIL_CALLS) if called else []
-        if disassembly.direct_call_before(caller.pc) is not None:
+        if self._direct_target(depth) is not None:
             callee.entered_directly = bool(jumps) or called is None
         elif not jumps and callee.function and caller.frames[0].is_plumbing and not callee.frames[-1].is_plumbing:
             # The pointer behind the call has changed since. Only an invoker can have stood between.

@@ -54,6 +54,10 @@ def fields_of(kind: gdb.Type) -> list[gdb.Field]:
     return [field for field in kind.fields() if hasattr(field, "bitpos")] if kind.code in RECORDS else []
 
 
+def is_pointer(field: gdb.Field) -> bool:
+    return field.type is not None and bare(field.type).code == gdb.TYPE_CODE_PTR
+
+
 def is_virtual_base(field: gdb.Field) -> bool:
     return field.is_base_class and (field.bitpos is None or field.bitpos < 0)
 
@@ -102,9 +106,12 @@ def pointer_in(value: gdb.Value) -> int | None:
     try:
         if value.is_optimized_out:
             return None
-        address = int(value.referenced_value().address if bare(value.type).code in REFERENCES else value)
+        pointer = value.referenced_value().address if bare(value.type).code in REFERENCES else value
+        if pointer is None:
+            return None
+        address = int(pointer)
         return address if address or "synthetic" not in value.format_string(raw=True, deref_refs=False) else None
-    except (*session.GDB_ERRORS, TypeError):
+    except session.GDB_ERRORS:
         return None
 
 
@@ -187,3 +194,10 @@ def _type_of_variable(variable: Entry, depth: int) -> gdb.Type | None:
 def absent(kind: gdb.Type) -> gdb.Value:
     """A value that has a type but cannot be read."""
     return at(0, kind)
+
+
+def virtual_bases(kind: gdb.Type) -> Iterator[gdb.Type]:
+    for field in fields_of(kind):
+        if field.is_base_class and field.type is not None:
+            yield from [field.type] * is_virtual_base(field)
+            yield from virtual_bases(field.type)

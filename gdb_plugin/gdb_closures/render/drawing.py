@@ -122,7 +122,7 @@ def draw(report: Report, index: int) -> Drawing:
         subtitle = " · ".join(fact for fact in dict.fromkeys(facts) if fact not in ("", "unknown"))
         placed[block.id] = _box(y, block.title, subtitle, state, block.id in step.changes, lines)
         boxes.append(placed[block.id])
-    arrows = []
+    arrows: list[Arrow] = []
     for block in report.memory:
         for cell, row in zip(block.cells, placed[block.id].rows, strict=False):
             if target := placed.get(cell.points_to or ""):

@@ -12,4 +12,4 @@ def lexer_for(file: str) -> Lexer:
         return GoLexer()
     from pygments.lexers.c_cpp import CppLexer
 
-    return CppLexer()
+    return CppLexer()  # type: ignore[no-untyped-call]

@@ -28,7 +28,8 @@ def event_lines(events: Iterable[Event]) -> list[str]:
     """In fixed columns, because a live trace prints them one at a time."""
     return [
         inert(
-            f"{event.number:>5}  thread {event.thread}  {event.source or ''!s:<20}  {event.action:<14} {event.object}  {event.detail}"
+            f"{event.number:>5}  thread {event.thread}  {event.source or ''!s:<20} "
+            f" {event.action:<14} {event.object}  {event.detail}"
         ).rstrip()
         for event in events
     ]

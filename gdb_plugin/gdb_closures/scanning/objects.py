@@ -81,7 +81,8 @@ def _is_live(group: Group, receiver: int) -> bool:
 def live_objects(progress: search.Progress) -> tuple[list[Group], list[int]]:
     """The groups, and the addresses of wrappers whose code has been unloaded."""
     groups: dict[tuple[int, int | None], Group | None] = {}
-    heap, orphans = oracle.heap(), []
+    heap = oracle.heap()
+    orphans: list[int] = []
     for address, first, second in search.candidates(progress):
         if (first, second) not in groups:
             if len(groups) > 1_000_000:  # pairs that are no function object's

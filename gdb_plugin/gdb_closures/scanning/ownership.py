@@ -70,7 +70,8 @@ def _elements(container: gdb.Value) -> Iterator[gdb.Value]:
 
 def chain_back(capture: gdb.Value, closure: int) -> str | None:
     """The chain from a capture to the wrapper that holds the closure at this address."""
-    pending, seen = deque([("", capture)]), set()
+    seen: set[tuple[int | None, str | None]] = set()
+    pending = deque([("", capture)])
     while pending and len(seen) < _MAX_NODES:
         path, value = pending.popleft()
         key = (types.address_of(value), types.bare(value.type).name)

@@ -45,7 +45,8 @@ def _suspects(group: Group) -> Iterator[Suspect]:
 
 
 def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
-    heap, healthy, found = oracle.heap(), set(), 0
+    healthy: set[int] = set()
+    heap, found = oracle.heap(), 0
     for receiver in group.receivers:
         pointer = memory.number((group.held.address(receiver) or 0) + offset)
         if not pointer or pointer in healthy or (heap.extent(pointer) and not heap.is_free(pointer)):
@@ -58,7 +59,10 @@ def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
             healthy.add(pointer)
             continue
         kind: Kind = "dangling-stack-capture" if place.region == "stack" else "dangling-heap-capture"
-        summary = f"The {target.title}, stored at {receiver:#x}, has a dangling capture: `{capture.name}` leads to {pointer:#x}, which is {place.detail}."
+        summary = (
+            f"The {target.title}, stored at {receiver:#x}, has a dangling capture: "
+            f"`{capture.name}` leads to {pointer:#x}, which is {place.detail}."
+        )
         yield Suspect(Verdict(kind, "likely", summary, target.source, capture.name), group.wrapper_address(receiver))
         if (found := found + 1) == _MAX_SUSPECTS:
             return
@@ -72,7 +76,10 @@ def _cycles(group: Group, index: int) -> Iterator[Suspect]:
         if count < _MAX_CHAIN_SEARCHES or 0 <= receiver - (memory.number(address + part.offset) or 0) < size:
             target = group.target(receiver)
             if (chain := ownership.chain_back(target.parts[index].value, address)) is not None:
-                summary = f"The {target.title} keeps its own owner alive: `{part.name}`{chain} -> this closure. Capture a weak_ptr instead."
+                summary = (
+                    f"The {target.title} keeps its own owner alive: "
+                    f"`{part.name}`{chain} -> this closure. Capture a weak_ptr instead."
+                )
                 yield Suspect(Verdict("ownership-cycle", "proven", summary, target.source, part.name), None)
                 return
 

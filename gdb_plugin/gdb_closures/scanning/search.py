@@ -80,7 +80,8 @@ def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
             for match in pattern.finditer(data):
                 position = match.start() - skip
                 if position % 8 == 0 and 0 <= position < _CHUNK:
-                    yield start + position, *_PAIR.unpack_from(data, position)
+                    first, second = _PAIR.unpack_from(data, position)
+                    yield start + position, first, second
         for match in vptr.finditer(data) if vptr else ():
             if match.start() % 8 == 0 and match.start() < _CHUNK:
                 yield start + match.start(), int.from_bytes(match[0], "little"), None

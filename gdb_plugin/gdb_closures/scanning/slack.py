@@ -9,6 +9,8 @@ from ..evidence import oracle
 from ..process import memory
 from . import search
 
+_LIBCXX_DEQUE_BLOCK = 4088  # libc++ keeps no pointers that tell which part of one is in use
+
 
 def in_unused_capacity(addresses: list[int]) -> set[int]:
     """One more pass over memory finds the pointers to all their chunks."""
@@ -24,7 +26,8 @@ def in_unused_capacity(addresses: list[int]) -> set[int]:
     return {
         address
         for address, chunk in chunks.items()
-        if any(_is_unused(position, chunk.start, chunk.end, address) for position in pointers.get(chunk.start, ()))
+        if (chunk.end - chunk.start) // 64 == _LIBCXX_DEQUE_BLOCK // 64
+        or any(_is_unused(position, chunk.start, chunk.end, address) for position in pointers.get(chunk.start, ()))
     }
 
 

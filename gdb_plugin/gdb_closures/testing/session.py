@@ -140,7 +140,6 @@ class GdbSession:
             with suppress(OSError):  # pexpect made GDB the leader of a new session
                 if os.getsid(int(entry)) == self.child.pid:
                     os.kill(int(entry), signal.SIGKILL)
-        self.child.ptyproc.delayafterclose = 0.01
         self.child.close(force=True)
 
     def __enter__(self) -> GdbSession:

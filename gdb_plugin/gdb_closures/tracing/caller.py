@@ -1,4 +1,4 @@
-"""The user's line behind a breakpoint in the library, and the names of objects there. Cached, as it runs at each event."""
+"""The user's line behind a breakpoint in the library, and the names of objects there. All of it is cached."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from typing import NamedTuple
 import gdb
 
 from ..evidence.fit import name_in
-from ..evidence.overflow import frames_at
 from ..process import code, session
 from ..process.cache import per_program
-from ..process.frames import physical_frames
+from ..process.frames import frames_at, physical_frames
 from ..source import Source
 
 _MAX_PLUMBING = 64

@@ -106,18 +106,18 @@ class Trace:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        blind, ledger = sorted(self.recorder.blind), self.recorder.ledger
-        notes = [
-            f"Optimised code has inlined the constructors, copies and destructors of std::function<{'>, <'.join(blind[:5])}>. "
-            "The trace cannot see those, and concludes nothing from their absence. Build with -O0 to see them."
-        ] * bool(blind)
-        notes += ["No std::function with debug info was used, or none that the filter names."] * (
-            not ledger.count and not blind
-        )
-        return (
-            *notes,
-            *[f"Only the last {len(ledger.events):,} events are kept."] * (len(ledger.events) == ledger.events.maxlen),
-        )
+        blind, ledger, notes = sorted(self.recorder.blind), self.recorder.ledger, []
+        if blind:
+            notes.append(
+                "Optimised code has inlined the constructors, copies and destructors of "
+                f"std::function<{'>, <'.join(blind[:5])}>. The trace cannot see those, "
+                "and concludes nothing from their absence. Build with -O0 to see them."
+            )
+        elif not ledger.count:
+            notes.append("No std::function with debug info was used, or none that the filter names.")
+        if len(ledger.events) == ledger.events.maxlen:
+            notes.append(f"Only the last {len(ledger.events):,} events are kept.")
+        return tuple(notes)
 
     @property
     def summary(self) -> str:
