@@ -10,11 +10,11 @@
 std::function<Task()> job;
 
 int main(int argc, char**) {
-    long received = 0, chunks = 0, size = 512 * argc;
-    job = [&received, &chunks, size]() -> Task {
+    long received = 0, chunks = 0, size = 512 * argc, count = 2;
+    job = [&received, &chunks, size, count]() -> Task {
         co_await std::suspend_always{};
         received += size;
-        chunks += 1;
+        chunks += count;
     };
     Task task = job();
 #ifndef FIXED

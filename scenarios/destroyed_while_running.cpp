@@ -26,11 +26,11 @@ struct Request {
 int main() {
     Tally tally;
     Request request;
-    long total = 0;
-    request.on_reply = [&tally, &total, &request](int status) {
+    long total = 0, weight = 2;
+    request.on_reply = [&tally, &total, &request, weight](int status) {
         request.finish();
         tally.replies += 1;
-        total += status;
+        total += status * weight;
     };
     request.deliver(200);
     std::printf("%d replies\n", tally.replies);

@@ -7,7 +7,7 @@ from ..dwarf.types import size_of
 from ..process import memory
 from .layout import Contents, Fields, Layout, Placement, offset_in_holder, through_vtable
 
-_BUFFER_BYTES = 24
+_BUFFER_BYTES = 32  # three pointers, rounded up to the largest alignment
 _FUNCTION_SLOTS = (6, 2)  # two destructors, two __clone, destroy and destroy_deallocate come before operator()
 
 

@@ -13,11 +13,20 @@ from .. import names
 from ..dwarf.constants import CLASSES, VARIABLES, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.file import scopes_at
-from ..dwarf.types import is_lambda, is_library, lambda_of, lambda_source, qualified_name
+from ..dwarf.types import (
+    call_operators,
+    is_lambda,
+    is_library,
+    lambda_of,
+    lambda_source,
+    qualified_name,
+    template_argument,
+)
 from ..source import Source
 from . import code, session, types
 from .session import GDB_ERRORS
 
+_SMALL_VALUE = 4096
 # DW_OP_reg and DW_OP_breg for rax, rdx, rcx, rsi, rdi and r8 to r11.
 _CLOBBERED = frozenset(bytes([base + number]) for base in (0x50, 0x70) for number in (0, 1, 2, 4, 5, 8, 9, 10, 11))
 
@@ -89,7 +98,20 @@ class Physical:
         ]
         for outer, inner in zip(frames, entries[1:], strict=False):
             outer.call_source = inner.call_source
+        if body := _unmarked_lambda(entries[-1], self.lookup):
+            frames[-1].call_source = entries[-1].source
+            frames.append(Frame(self, self.level, body, [], None, True))
         return frames[::-1]
+
+
+def _unmarked_lambda(innermost: Entry, address: int) -> Entry | None:
+    """GCC may leave an inlined lambda's instruction out of its ranges, though the line table says whose it is."""
+    held = template_argument(innermost, "_Functor") if is_library(innermost) else None
+    written, line = (lambda_source(held), code.source_at(address)) if held and is_lambda(held) else (None, None)
+    if held is None or written is None or line is None or is_library(held):
+        return None
+    is_its_line = os.path.basename(written.file) == os.path.basename(line.file) and line.line >= written.line
+    return next(iter(call_operators(held)), None) if is_its_line else None
 
 
 class Frame:
@@ -205,6 +227,8 @@ def frames_at(return_address: int) -> list[Frame]:
 
 def is_available(value: gdb.Value) -> bool:
     try:
+        if value.type.sizeof <= _SMALL_VALUE:
+            value.fetch_lazy()
         return not value.is_optimized_out
     except GDB_ERRORS:
         return False

@@ -25,8 +25,8 @@ def selected(thread: gdb.InferiorThread) -> Iterator[None]:
 
 def all_threads() -> list[gdb.InferiorThread]:
     """The selected thread first, since most questions are about it."""
-    current = gdb.selected_thread()
-    stopped = [thread for thread in gdb.selected_inferior().threads() if thread.is_stopped()]
+    current = gdb.selected_thread()  # at a trace's breakpoint GDB still calls it running
+    stopped = [thread for thread in gdb.selected_inferior().threads() if thread.is_stopped() or thread is current]
     return sorted(stopped, key=lambda thread: (thread is not current, thread.num))
 
 

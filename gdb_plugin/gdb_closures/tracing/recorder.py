@@ -222,5 +222,6 @@ def _describe(hit: Hit) -> str:
         return "empty"
     shape, size = shape_of(argument), size_of(argument) or 8
     title = f"lambda at {shape.source}" if shape.kind == "lambda" else shape.name or shape.kind
-    inline = size <= 16 and (hit.kind.sizeof > 32 or is_trivially_copyable(argument))  # libc++'s is the larger wrapper
+    is_libcxx = hit.kind.sizeof > 32
+    inline = size <= 24 if is_libcxx else size <= 16 and is_trivially_copyable(argument)
     return f"{title}, {size} bytes, kept {'inline' if inline else 'on the heap'}"
