@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gdb_closures.scenarios import Scenario, all_scenarios
+from gdb_closures.testing import Lab
 
 from gdb_closures.cli.build import build_scenario
 from gdb_closures.errors import UnusableInput
@@ -91,8 +93,25 @@ def grade(row: Row, scenario: Scenario) -> str:
     said = verdict["kind"], (verdict["closure"] or {}).get("line"), verdict["capture"]
     if said == scenario.verdict:
         return GRADES[0]
-    print(f"{row.title}: {scenario.name} got {said}", file=sys.stderr)
+    print(f"{row.title}: {scenario.name} got {said}: {verdict.get('summary')}", file=sys.stderr)
     return GRADES[1 if said[0] == "undetermined" else 2 if verdict.get("confidence") == "possible" else 3]
+
+
+def newest_wrappers_are_read() -> bool:
+    source = TOOLCHAINS.parent / "tests" / "programs" / "newest_wrappers.cpp"
+    os.environ["PATH"] = f"{installed('gxx_linux-64')}:{os.environ['PATH']}"
+    with tempfile.TemporaryDirectory() as folder:
+        lab = Lab(folder)
+        with lab.crash(lab.build(source, "-std=c++26", compiler=(CONDA_GXX, "-g"))) as session:
+            session.command("frame function main")
+            lines = enumerate(source.read_text().splitlines(), start=1)
+            wanted = {
+                found[1]: (number, found[2])
+                for number, line in lines
+                if (found := re.search(r"// (\w+): (\w+)$", line))
+            }
+            shown = {name: session.json("show", name) for name in wanted}
+    return wanted == {name: (item["line"], item["storage"]) for name, item in shown.items()}
 
 
 def main() -> int:
@@ -118,6 +137,9 @@ def main() -> int:
             counts = Counter(pool.map(grade, [row] * len(chosen), chosen))
         print(f"| {row.title} | {version} | {' | '.join(str(counts[name]) for name in GRADES)} |", flush=True)
         wrong += counts[GRADES[3]]
+    if not sys.argv[1:] or "wrappers" in sys.argv:
+        wrong += not (read := newest_wrappers_are_read())
+        print(f"\n`copyable_function` and `function_ref` are {'' if read else 'NOT '}read correctly.")
     return int(bool(wrong))
 
 

@@ -18,7 +18,12 @@ def _read() -> Crash:
 
         if found := go.read_crash(signal):
             return found
-    return read_crash(signal)
+    if session.is_x86():
+        return read_crash(signal)
+    from .process.deep_stack import past_a_wild_jump
+
+    with past_a_wild_jump():
+        return read_crash(signal)
 
 
 def explain() -> Report:

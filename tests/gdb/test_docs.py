@@ -42,7 +42,7 @@ def test_sessions_are_true(workshop, closure_lab, page):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"(?s)```.*?```", "", page.read_text())):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 

@@ -121,3 +121,13 @@ def test_damage_ends_in_a_report_or_a_refusal(workshop, tmp_path, name, seed):
         assert verdict["kind"] == SCENARIOS[name].kind or verdict["confidence"] != "proven"
     assert seed % 4 or "truncated" in done.stdout + done.stderr
     assert launch("scan", program, tmp_path / "core", status=None, timeout=30).returncode in (0, 1, 2)
+
+
+def test_a_library_loaded_by_a_relative_path(closure_lab, tmp_path):
+    source = "void use(int* p) { auto f = [p] { *p = 1; }; f(); }"
+    closure_lab.build_text(source, "-shared", "-fPIC").rename(tmp_path / "libuse.so")
+    program = closure_lab.build_text(
+        "void use(int*); int main() { use(nullptr); }", f"-L{tmp_path}", "-luse", "-Wl,-rpath,."
+    )
+    core = closure_lab.crash(program).save_core(program.with_name("core"))
+    assert said(explain(core, cwd="/")) == ("null-capture", 1, "p")

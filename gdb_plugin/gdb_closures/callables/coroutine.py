@@ -125,11 +125,14 @@ class Coroutine:
         declared = {
             item.name for function in self._functions for item in locals_of(function) if not item.number(At.ARTIFICIAL)
         }
-        parts = []
+        parts, is_gcc = [], self._field(("__coro_index",)) is None
         for field in types.fields_of(self.frame.type) if self.frame is not None else ():
             name = _SCOPE_SUFFIX.sub("", field.name or "")
             name = "promise" if name in _PROMISES else "closure" if name == "__closure" else name
-            is_users = name in declared and not re.fullmatch(r"_Coro\w+|[IF]s|Aw\d+|T\d+", name)
+            # GCC declares the parameters only in the frame, and Clang names its temporaries after their types.
+            is_users = (name in declared or is_gcc) and not re.fullmatch(
+                r"_Coro\w+|__\w+|[IF]s|(Aw|Yd|T)\d+|D\W\d+", name
+            )
             if (
                 field.type is not None
                 and self.frame is not None

@@ -46,7 +46,7 @@ def report_for(inputs: Inputs, debugger: Debugger | UnusableInput) -> Report:
         return stored_report(inputs.core)
     if isinstance(debugger, UnusableInput):
         return stored_report(inputs.core, debugger)
-    return restore(Report, debugger.examine("explain", inputs.program, inputs.core.path))
+    return restore(Report, debugger.examine("explain", inputs.program, inputs.core))
 
 
 def style_for(stream: TextIO) -> Style:
@@ -150,7 +150,7 @@ def scan(arguments: Namespace) -> int:
         if program is None or isinstance(case.debugger, UnusableInput):
             raise case.debugger if isinstance(case.debugger, UnusableInput) else missing_program(core)
         with progress_bar("Scanning memory") as case.debugger.on_progress:
-            result = restore(Scan, case.debugger.examine("scan", program, core.path, exact_frames=False))
+            result = restore(Scan, case.debugger.examine("scan", program, core, exact_frames=False))
     style = PLAIN if arguments.output else style_for(sys.stdout)
     text = to_json(result) if arguments.format == "json" else "\n".join(scan_lines(result, style)) + "\n"
     write_output(text, arguments.output, sys.stdout)

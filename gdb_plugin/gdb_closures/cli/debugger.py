@@ -9,9 +9,12 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import UnusableInput
+
+if TYPE_CHECKING:
+    from ..corefile.core import Core
 
 DEFAULT_TIMEOUT = 300
 _START_TIMEOUT = 30
@@ -48,7 +51,7 @@ class Debugger:
         self._temporary = tempfile.TemporaryDirectory(prefix="closure-forensics-")
         self.folder = self._temporary.name
         self._descriptor = os.open(self.folder, os.O_RDONLY)
-        self._links = 0
+        self._links: dict[str, str] = {}
         self._program: tuple[str, int] | None = None
         self._greeted = False
         self.on_progress: Callable[[float], None] = lambda fraction: None
@@ -98,9 +101,11 @@ class Debugger:
 
     def _link(self, path: str) -> str:
         """A name for `path`, in a private folder, that is safe in a command."""
-        self._links += 1
-        os.symlink(os.path.abspath(path), os.path.join(self.folder, f"input-{self._links}"))
-        return f"/proc/self/fd/{self._descriptor}/input-{self._links}"
+        path = os.path.abspath(path)
+        if path not in self._links:
+            self._links[path] = f"input-{len(self._links)}"
+            os.symlink(path, os.path.join(self.folder, self._links[path]))
+        return f"/proc/self/fd/{self._descriptor}/{self._links[path]}"
 
     def _answer(self, timeout: float | None) -> dict[str, Any]:
         self._socket.settimeout(timeout)
@@ -143,16 +148,16 @@ class Debugger:
             raise UnusableInput(*answer["error"])
         return answer["result"]
 
-    def examine(self, action: str, program: str, core: str, exact_frames: bool = True) -> Any:
-        setup, version = [], (os.path.realpath(program), os.stat(program).st_mtime_ns)
-        if version != self._program:
-            # Libraries that were moved along with their program are found beside it.
-            setup += [f"set solib-search-path {self._link(os.path.dirname(version[0]))}", f"file {self._link(program)}"]
+    def examine(self, action: str, program: str, core: Core, exact_frames: bool = True) -> Any:
+        version = (os.path.realpath(program), os.stat(program).st_mtime_ns)
+        # A library may have been loaded by a relative path, or moved along with its program.
+        beside = dict.fromkeys(os.path.dirname(path) for path in (version[0], *(item.path for item in core.files)))
+        folders = beside if self.options.sysroot is None else list(beside)[:1]
+        setup = [f"set solib-search-path {':'.join(map(self._link, filter(os.path.isdir, folders)))}"]
+        setup += [f"file {self._link(program)}"] * (version != self._program)
         self._program = None
-        result = self.ask(
-            {"action": action, "setup": setup, "core": self._link(core), "exact_frames": exact_frames},
-            self.options.timeout,
-        )
+        job = {"action": action, "setup": setup, "core": self._link(core.path), "exact_frames": exact_frames}
+        result = self.ask(job, self.options.timeout)
         self._program = version
         return result
 

@@ -56,7 +56,7 @@ def explain_core(job: Job) -> Result:
                 report = stored_report(inputs.core)
             else:
                 report = restore(
-                    Report, _debugger(job.options).examine("explain", program, inputs.core.path, job.exact_frames)
+                    Report, _debugger(job.options).examine("explain", program, inputs.core, job.exact_frames)
                 )
         return Result(job.core, report if job.options.values else masked(report))
     except Exception as error:  # one bad core stops nothing

@@ -7,7 +7,7 @@ import gdb
 from ..callables.decode import Decoded, decode
 from ..callables.target import target_of
 from ..errors import UnusableInput
-from ..process import code, types
+from ..process import code, session, types
 
 _CODE = (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
 _MEMBER_POINTERS = (gdb.TYPE_CODE_METHODPTR, gdb.TYPE_CODE_MEMBERPTR)
@@ -28,7 +28,7 @@ def evaluate(expression: str, usage: str) -> gdb.Value:
     """The object that an expression names, through any pointers and references."""
     if not expression:
         raise UnusableInput("An expression is missing.", f"Usage: {usage}")
-    with gdb.with_parameter("may-call-functions", False):
+    with session.setting("may-call-functions", "off"):
         value = _parse(expression)
     while (kind := types.bare(value.type)).code in types.POINTERS and types.bare(
         kind.target()

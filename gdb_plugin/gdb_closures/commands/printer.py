@@ -67,7 +67,7 @@ def _children(decoded: Decoded) -> Children:
                 yield part.name, "<type not in the debug info>"
             elif target and target.address is None and not is_available(part.value):
                 yield part.name, "<optimized out>"
-            elif kind.code == gdb.TYPE_CODE_STRUCT and (text := values.libcxx_string(part.value)):
+            elif kind.code == gdb.TYPE_CODE_STRUCT and (text := values.unprinted_string(part.value)):
                 yield part.name, text
             elif part.by == "reference" and kind.code in types.REFERENCES and _may_lead_back(types.bare(kind.target())):
                 yield part.name, part.value.referenced_value().address  # or `print` would go round and round

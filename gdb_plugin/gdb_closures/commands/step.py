@@ -103,7 +103,7 @@ def run(argument: str) -> None:
     if session.is_core():
         raise UnusableInput("A core cannot be stepped.", "Start the program with `run`, and stop it at the call.")
     gdb.newest_frame().select()
-    with gdb.with_parameter("suppress-cli-notifications", True):
+    with session.setting("suppress-cli-notifications", "on"):
         problem = _Stepper().step_in()
     gdb.write(f"{problem}\n" if problem else "")
     if gdb.selected_inferior().pid:

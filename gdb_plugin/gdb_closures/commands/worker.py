@@ -9,7 +9,7 @@ import json
 import os
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -44,12 +44,12 @@ def _without_runtime_debug_files(job: Job) -> Iterator[None]:
     """
     core = Core(job["core"])
     stopped_in = mapping_at(core.mappings, core.crashed_pc)
-    with gdb.with_parameter("debuginfod enabled", "off"):
-        if job["exact_frames"] and stopped_in and code.is_runtime_library(stopped_in.path):
-            yield
-        else:
-            with gdb.with_parameter("debug-file-directory", "/nonexistent"):
-                yield
+    with ExitStack() as settings:
+        with suppress(gdb.error):  # this GDB may be built without it
+            settings.enter_context(session.setting("debuginfod enabled", "off"))
+        if not (job["exact_frames"] and stopped_in and code.is_runtime_library(stopped_in.path)):
+            settings.enter_context(session.setting("debug-file-directory", "/nonexistent"))
+        yield
 
 
 def _open(job: Job) -> None:

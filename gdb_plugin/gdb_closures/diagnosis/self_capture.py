@@ -165,7 +165,7 @@ def _empty_copy(crash: Crash, making: Making) -> Finding:
         closure.identity,
         fix_for(making.variable or capture.name, closure.maker if making.declared else None)
         + " If it is meant to chain to an earlier handler, test the copy before calling it."
-        * (making.proof != "declaration"),
+        * (making.declared != closure.source),
         checks,
         blocks,
     )

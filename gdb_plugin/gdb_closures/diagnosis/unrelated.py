@@ -139,7 +139,7 @@ def conclude(crash: Crash) -> Finding:
     steps = [_checked(crash, closure) for closure in crash.running]
     memory = closure_blocks(crash.running[0]) if crash.running else ()
     identity = f"{stop.exception or stop.signal}:{site_identity(crash)}"
-    last = stop_step(crash, f"The program stopped{f' in {stop.site.function}' if stop.site else ''}")
+    last = stop_step(crash, "The program stopped")
     if missing := _missing(crash):
         summary = missing if stop.kind == "none" else f"The cause cannot be told. It stopped with {happened}. {missing}"
         return Finding(

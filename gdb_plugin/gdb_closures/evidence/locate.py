@@ -13,9 +13,10 @@ from ..callables.layout import Layout, Placement, field_table
 from ..callables.target import BINDS, Part, Target, shape_of
 from ..dwarf.constants import CLASSES
 from ..dwarf.entry import Entry
-from ..dwarf.types import is_library, lambda_source, qualified_name, returns_in_memory, size_of, subobjects
+from ..dwarf.types import is_library, lambda_source, qualified_name, size_of, subobjects
 from ..machine.trail import Touch, Use
 from ..process import code, session, types
+from ..process.disassembly import result_is_first_argument
 from ..process.frames import Frame, is_available
 from ..process.stack import Stack
 from .captures import touching
@@ -79,7 +80,7 @@ class Running:
         activation = self.stack.activation(depth)
         if frame.inlined or frame.entry is None or activation is None or is_clone(frame):
             return None
-        register = "rsi" if returns_in_memory(frame.entry) else "rdi"
+        register = "rsi" if result_is_first_argument(frame.entry) else "rdi"
         return self.stack.tracer.evaluate(depth, (activation.flow.entry[register], 0))
 
     @cached_property

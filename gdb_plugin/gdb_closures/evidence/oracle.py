@@ -85,15 +85,15 @@ def _refit(place: Place, address: int, expected: Expected) -> Place:
 def _unmapped(address: int) -> Place:
     if heap().was_trimmed(address):
         return Place("heap", "dead", "in heap memory that was freed and given back to the system")
+    if library := heap().unloaded_library_at(address):
+        detail = "in a library that has been unloaded"
+        return Place("unloaded", "dead", detail, start=library[0], size=library[1] - library[0])
     mappings = memory.mappings()
     above = next((mapping for mapping in mappings if mapping.start > address), None)
     if not mappings:
         return UNKNOWN
     if above is None or above.start - address > _NEAR_MAPPINGS or values.may_be_data(address) or address < 1 << 32:
         return Place("wild", "unknown", "no address of this process")
-    if library := heap().unloaded_library_at(address):
-        detail = "in a library that has been unloaded"
-        return Place("unloaded", "dead", detail, start=library[0], size=library[1] - library[0])
     # glibc maps a big block by itself, and its data begins 16 bytes into the first page.
     return Place("unmapped", "dead", "in memory that has been unmapped", certain=address % 4096 == 16)
 

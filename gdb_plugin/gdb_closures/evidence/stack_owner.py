@@ -15,7 +15,7 @@ from ..dwarf.constants import Tag
 from ..dwarf.entry import Entry
 from ..dwarf.file import instances
 from ..lifetime.place import Place
-from ..process import code, memory, threads, types, values
+from ..process import code, memory, session, threads, types, values
 from ..process.cache import per_stop
 from ..process.frames import Frame, Physical, Variable, physical_frames
 from .fit import Expected, Fit, path_to
@@ -50,7 +50,7 @@ def _walk(thread: gdb.InferiorThread) -> _Walk:
 def place_on_stack(thread: gdb.InferiorThread, address: int, expected: Expected | None) -> Place:
     whose = "" if thread is gdb.selected_thread() else f" in thread {thread.num}"
     sp = threads.stack_pointer(thread)
-    with threads.selected(thread), gdb.with_parameter("backtrace past-main", True):  # main's frame needs an end
+    with threads.selected(thread), session.setting("backtrace past-main", "on"):  # main's frame needs an end
         if sp - (1 << 32) < address < sp - _RED_ZONE:
             if _is_on_a_fiber(thread):
                 return Place("stack", "unknown", f"below the stack pointer{whose}, which is on a fiber's stack", False)

@@ -82,8 +82,8 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
     stop = Stop("other", name, name, top.level, site=site_of(user) if user else None)
     stop = stop._replace(in_allocator=any(map(names.is_heap_call, called)))
 
-    if signal.number == signals.SIGSEGV and signal.code is not None and signal.code <= 0:
-        signal = _raised_again(stack) or signal
+    if signal.number == signals.SIGSEGV and (signal.code or 0) <= 0:
+        signal = _from_the_instruction(stack) or signal
     thrown = exception.in_flight(stack) if signal.number != signals.SIGSEGV else None
     if thrown:
         return stop._replace(kind="exception", text=f"an uncaught {thrown.type}", exception=thrown.type), thrown.what
@@ -114,8 +114,8 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
     ), None
 
 
-def _raised_again(stack: Stack) -> Signal | None:
-    """A handler that raises the signal again and returns leaves the program at the fault, with no address."""
+def _from_the_instruction(stack: Stack) -> Signal | None:
+    """The fault, where no address was recorded: as in QEMU's cores, or after a handler raised the signal again."""
     activation = stack.activation(0)
     used = (
         activation.flow.addresses_used(activation.state, activation.instruction)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ..callables.held import held_by_invoker
 from ..dwarf.constants import CLASSES, INDIRECTIONS
 from ..dwarf.entry import Entry
-from ..dwarf.types import members, offset_of, parameters_of, returns_in_memory, subobjects
+from ..dwarf.types import members, offset_of, parameters_of, subobjects
 from ..machine.instructions import ARGUMENT_REGISTERS
 from ..machine.values import How, Node
+from ..process.disassembly import result_is_first_argument
 from ..process.frames import Frame
 from ..process.stack import Stack
 
@@ -40,7 +41,7 @@ class Typing:
         frame = self._stack.physicals[depth].frames[-1]
         if frame.entry is None or loads > _MAX_LOADS or is_clone(frame):
             return None
-        registers = ARGUMENT_REGISTERS[returns_in_memory(frame.entry) :]
+        registers = ARGUMENT_REGISTERS[result_is_first_argument(frame.entry) :]
         held = held_by_invoker(frame.entry)
         if node.how is How.ENTRY and held and node.register == registers[0]:
             return None if held[2].indirect else Pointee(held[1], held[2].offset)

@@ -14,7 +14,7 @@ from ..callables.layout import field_table
 from ..callables.libstdcxx import MANAGER_OPERATIONS
 from ..facts import Site, Stop, WrapperUse
 from ..machine.trail import Touch, Use
-from ..process import code, session, types
+from ..process import code, types
 from ..process.frames import Frame, frames_at
 from ..process.stack import Stack
 from .sites import site_of
@@ -108,9 +108,7 @@ def _with_manager_call(use: WrapperUse, stack: Stack, frame: Frame) -> WrapperUs
     top = stack.physicals[0]
     if (top is not frame.physical and code.is_code(top.pc)) or use.wrapper is None:
         return use
-    destination, source, operation = map(
-        top.register, ("rdi", "rsi", "rdx") if session.is_x86() else ("x0", "x1", "x2")
-    )
+    destination, source, operation = map(top.register, ("rdi", "rsi", "rdx"))
     if source != use.wrapper.address or operation is None or operation & 0xFFFFFFFF >= len(MANAGER_OPERATIONS):
         return use
     return use._replace(manager_operation=MANAGER_OPERATIONS[operation & 3], destination=use.destination or destination)

@@ -34,9 +34,6 @@ _BIN_COUNT = 127
 _TCACHE_BINS = {0x250: (64, 64), 0x290: (64, 128), 0x300: (76, 152)}
 _TLS_BYTES = 2048
 _LINK_MAP_BYTES = 1024
-_LIBRARY_RANGE = re.compile(
-    rb"[\x70-\x7f\xff]\0\0(?=.{5}[\x70-\x7f\xff]\0\0)", re.DOTALL
-)  # two addresses in the mmap area
 
 
 class Chunk(NamedTuple):
@@ -303,11 +300,14 @@ class GlibcHeap:
         start, end = self._main_range if self.arenas else (0, 0)
         # dlopen comes early in a program's life or late, so look at both ends of a large heap.
         windows = {start, max(start, end - _MAX_DATA_BYTES)}
+        # Libraries are mapped near libc, where the arena is, so their addresses have much the same high half.
+        near = self.arenas[0].address >> 32 if self.arenas else 0
+        halves = b"|".join(re.escape(half.to_bytes(4, "little")) for half in (near - 1, near, near + 1) if half > 0)
         found = {}
-        for window in windows:
+        for window in windows if near else ():
             data = self._read(window, min(end - window, _MAX_DATA_BYTES)) or b""
-            for match in _LIBRARY_RANGE.finditer(data):
-                position = match.start() - 5
+            for match in re.finditer(b"(?:%s)(?=....(?:%s))" % (halves, halves), data, re.DOTALL):
+                position = match.start() - 4
                 low, high = struct.unpack_from("<QQ", data, position) if position >= 0 and position % 8 == 0 else (1, 0)
                 is_gone = low % 4096 == 0 and low < high < low + (1 << 31) and not mapping_at(self._mappings, low)
                 # l_phdr, earlier in the link_map, points just past the library's ELF header.

@@ -1,1 +1,1 @@
-"""x86-64 machine code: where the values that an instruction used came from. Works without GDB."""
+"""Machine code: where the values that an instruction used came from. Works without GDB."""

@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 
 from ..names import never_returns
 from .instructions import GENERAL_REGISTERS, Instruction, Memory
-from .semantics import Machine
+from .semantics import C_X86, Convention, Machine
 from .values import FLAGS, GUARD, LAST_CALL, ZERO, How, Location, Node, State, Value
 
 MAX_INSTRUCTIONS = 20_000
@@ -15,10 +15,10 @@ _MAX_VISITS_PER_BLOCK = 12
 
 
 class Flow:
-    def __init__(self, instructions: Sequence[Instruction], saves_registers: bool = True) -> None:
+    def __init__(self, instructions: Sequence[Instruction], convention: Convention = C_X86) -> None:
         """`instructions` begins at the entry point, and includes any cold part."""
         self.instructions = instructions
-        self.machine = Machine(saves_registers)
+        self.machine = Machine(convention)
         self.entry = {name: Node(How.FRAME if name == "rsp" else How.ENTRY, 0, name) for name in GENERAL_REGISTERS}
         self._by_address = {instruction.address: instruction for instruction in instructions}
         self._by_end = {instruction.end: instruction for instruction in instructions}

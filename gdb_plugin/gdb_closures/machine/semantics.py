@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ..names import keeps_registers
 from .instructions import ARGUMENT_REGISTERS, GENERAL_REGISTERS, Instruction, Memory, Operand, Register
 from .values import CONSTANT, FLAGS, GUARD, LAST_CALL, ZERO, How, Node, State, Value, is_stack_address, plus
@@ -27,13 +29,23 @@ _SUFFIX_SIZES = {"b": 1, "w": 2, "l": 4}
 _OBJECT_REACH = 256  # how far past an address that it was given a callee is taken to write
 
 
+class Convention(NamedTuple):
+    """What a call does to the registers."""
+
+    result: str
+    written: tuple[str, ...]
+
+
+C_X86 = Convention("rax", _RESULT_REGISTERS)
+C_AARCH64 = Convention("rdi", (*_RESULT_REGISTERS, "rdi", "rsi"))
+GO_X86 = Convention("rax", (*_RESULT_REGISTERS, *sorted(set(GENERAL_REGISTERS) - {"rsp", "rbp", "r14"})))
+
+
 class Machine:
     """Steps states through one function's instructions, keeping one node for each computation."""
 
-    def __init__(self, saves_registers: bool = True) -> None:
-        """Go's calls save no register but the stack, frame and goroutine pointers."""
-        spoiled = () if saves_registers else sorted(set(GENERAL_REGISTERS) - {"rsp", "rbp", "r14"})
-        self._results = (*_RESULT_REGISTERS, *spoiled)
+    def __init__(self, convention: Convention = C_X86) -> None:
+        self._convention = convention
         self.tested: set[Value] = set()  # the addresses whose contents are compared with zero
         self._nodes: dict[tuple[object, ...], Node] = {}
 
@@ -110,13 +122,13 @@ class Machine:
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
-        for location in (*filter(is_stack_address, self.arguments(state)), *self._results):
+        for location in (*filter(is_stack_address, self.arguments(state)), *self._convention.written):
             result = self.node(How.CALL, pc, location, [])
             result.arguments, result.after_call = inputs, state.after_call
             result.register = location if isinstance(location, str) else "slot"
             state.values[location] = result, 0
         state.values[LAST_CALL] = state.values["rax"]
-        state.fresh = frozenset(_RESULT_REGISTERS[:1])
+        state.fresh = frozenset({self._convention.result})
 
     def step(self, state: State, instruction: Instruction) -> None:
         pc, _, mnemonic, operands, _, _ = instruction

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -84,6 +84,13 @@ def leap_to(sp: int, pc: int, frame_pointer: int | None = None) -> Iterator[gdb.
     finally:
         gdb.frame_unwinders.remove(leap)  # type: ignore[arg-type]
         gdb.invalidate_cached_frames()
+
+
+def past_a_wild_jump() -> AbstractContextManager[object]:
+    """On AArch64 GDB cannot unwind from a pc that is no code, but the link register still has the caller."""
+    top = next(physical_frames(), None)
+    link = top.register("x30") if top and not code.is_code(top.pc) else None
+    return leap_to(top.sp or 0, link, top.register("x29")) if top and link and code.is_code(link) else nullcontext()
 
 
 class _Stepper:

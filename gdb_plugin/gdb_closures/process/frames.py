@@ -22,6 +22,7 @@ from ..dwarf.types import (
     qualified_name,
     template_argument,
 )
+from ..machine.aarch64 import REAL_NAMES
 from ..source import Source
 from . import code, session, types
 from .session import GDB_ERRORS
@@ -63,6 +64,8 @@ class Physical:
         return self.pc == self.lookup and not self.removed
 
     def register(self, name: str) -> int | None:
+        """On AArch64, an x86-64 name stands for the register with the same role."""
+        name = name if session.is_x86() else REAL_NAMES.get(name, name)
         try:
             return None if self.removed or not self.gdb_frame else int(self.gdb_frame.read_register(name)) % (1 << 64)
         except GDB_ERRORS:

@@ -61,6 +61,17 @@ def is_x86() -> bool:
 
 
 @contextmanager
+def setting(name: str, value: str) -> Iterator[None]:
+    """GDB 12's own with_parameter cannot set a boolean."""
+    before = gdb.parameter(name)
+    gdb.execute(f"set {name} {value}", to_string=True)
+    try:
+        yield
+    finally:
+        gdb.execute(f"set {name} {('on' if before else 'off') if isinstance(before, bool) else before}", to_string=True)
+
+
+@contextmanager
 def selection_kept() -> Iterator[None]:
     """Leave the user in the thread and frame that they had selected."""
     thread = gdb.selected_thread()

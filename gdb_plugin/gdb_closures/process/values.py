@@ -13,16 +13,20 @@ from .frames import is_available
 _SCALARS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_BOOL, gdb.TYPE_CODE_FLT, gdb.TYPE_CODE_ENUM)
 _MAX_ELEMENTS = 200
 _MAX_DEPTH = 4
+_NEAR_A_MAPPING = 1 << 30
 
 
-def libcxx_string(value: gdb.Value) -> str:
-    """A libc++ std::string in quotes, since GDB seldom has that library's printers; "" for anything else."""
-    is_string = (types.bare(value.type).name or "").startswith("std::__1::basic_string<char,")
+def unprinted_string(value: gdb.Value) -> str:
+    """A std::string in quotes, if GDB lacks its library's printers, as it mostly does for libc++; otherwise ""."""
+    name = types.bare(value.type).name or ""
+    is_string = name.startswith(("std::__1::basic_string<char,", "std::__cxx11::basic_string<char,"))
     address = types.address_of(value) if is_string and gdb.default_visualizer(value) is None else None
     first = memory.number(address, 1) if address else None
     if address is None or first is None:
         return ""
-    start, size = (memory.number(address + 16), memory.number(address + 8)) if first & 1 else (address + 1, first >> 1)
+    start, size = memory.number(address), memory.number(address + 8)
+    if name.startswith("std::__1"):  # the lowest bit marks a long string
+        start, size = (memory.number(address + 16), size) if first & 1 else (address + 1, first >> 1)
     data = memory.read(start or 0, min(size or 0, _MAX_ELEMENTS))
     return "" if data is None else json.dumps(data.decode(errors="replace")) + "..." * ((size or 0) > len(data))
 
@@ -32,7 +36,7 @@ def formatted(value: gdb.Value) -> str:
     try:
         if types.bare(value.type).code in types.REFERENCES:
             value = value.referenced_value()
-        return libcxx_string(value) or session.text(
+        return unprinted_string(value) or session.text(
             lambda: value.format_string(
                 max_elements=_MAX_ELEMENTS, max_depth=_MAX_DEPTH, pretty_structs=False, pretty_arrays=False
             )
@@ -51,7 +55,7 @@ def may_be_data(word: int) -> bool:
     if memory.mapping(word) or word < 0x2020:
         return False
     raw = word.to_bytes(8, "little").rstrip(b"\0")
-    looks_like_address = len(raw) == 6 and (raw[5] in (0x55, 0x56) or raw[5] >= 0x70)
+    looks_like_address = len(raw) > 4 and any(abs(item.start - word) < _NEAR_A_MAPPING for item in memory.mappings())
     return not looks_like_address or all(0x20 <= byte < 0x7F for byte in raw)
 
 

@@ -11,7 +11,7 @@ from .text import STORED, cell_lines, event_lines, quoted_sources
 
 def _escaped(text: str) -> str:
     """Also `:` before `//`, `www.` and `@`, which trackers turn into links and mentions."""
-    return re.sub(r"[\\`*_\[\]<>&|~!#@$]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+    return re.sub(r"[\\`*\[\]<>&|~!#@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 
 
 def _prose(text: str) -> str:

@@ -11,9 +11,10 @@ from ..callables.decode import Decoded, decode_wrapper
 from ..callables.libstdcxx import MANAGER_OPERATIONS
 from ..callables.target import shape_of
 from ..diagnosis.finding import Finding
-from ..dwarf.types import is_trivially_copyable, returns_in_memory, size_of
+from ..dwarf.types import is_trivially_copyable, size_of
 from ..model import Event
 from ..process import code, memory, session, types
+from ..process.disassembly import result_is_first_argument
 from . import checks
 from .caller import Caller, find_caller, name_of
 from .ledger import Ledger, Life
@@ -66,7 +67,9 @@ class Recorder:
         if kind is None:
             return
         registers = (
-            ("rdi", "rsi", "rdx", "rcx")[returns_in_memory(site.function) :] if session.is_x86() else ("x0", "x1", "x2")
+            ("rdi", "rsi", "rdx", "rcx")[result_is_first_argument(site.function) :]
+            if session.is_x86()
+            else ("x0", "x1", "x2")
         )
         first, second, third, sp = (int(frame.read_register(name)) & (1 << 64) - 1 for name in (*registers[:3], "sp"))
         hit = Hit(site, kind, first, second, third, sp, gdb.selected_thread().num, find_caller(frame))
