@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gdb_closures.scenarios import Scenario, all_scenarios
-from gdb_closures.testing import Lab
 
 from gdb_closures.cli.build import build_scenario
 from gdb_closures.errors import UnusableInput
+from gdb_closures.testing import Lab
 
 TOOLCHAINS = Path(__file__).resolve().parent.parent / ".toolchains"
 LAUNCHER = str(Path(sys.executable).with_name("closure-forensics"))

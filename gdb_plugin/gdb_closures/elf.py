@@ -20,6 +20,7 @@ ELFCOMPRESS_ZLIB = 1
 STT_FUNC = 2
 MACHINES = {62: "x86-64", 183: "AArch64"}
 MAX_TABLE_BYTES = 1 << 28
+_INFLATE_STEP = 1 << 18
 
 HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 SEGMENT = struct.Struct("<IIQQQQQQ")
@@ -93,23 +94,30 @@ def padded(size: int, alignment: int = 4) -> int:
 
 
 class Section:
-    """A section's contents. Only what is asked for is read, unless it has to be inflated."""
+    """A section's contents. Only what is asked for is read; a compressed one is inflated just that far."""
 
     def __init__(self, elf: Elf, header: SectionHeader | None) -> None:
         self._elf = elf
-        self._inflated: bytes | None = None
+        self._inflater = None
         self._offset, self.size = (header.offset, header.size) if header and header.type != SHT_NOBITS else (0, 0)
         if header and header.flags & SHF_COMPRESSED:
-            method, _, size, _ = COMPRESSION.unpack(self.read(0, COMPRESSION.size))
+            method, _, self.size, _ = COMPRESSION.unpack(self.read(0, COMPRESSION.size))
             if method != ELFCOMPRESS_ZLIB:
                 raise DamagedElf("its debug sections are compressed with something other than zlib")
-            self._inflated = zlib.decompressobj().decompress(self.read(COMPRESSION.size, self.size), size)
-            self.size = len(self._inflated)
+            self._offset += COMPRESSION.size
+            self._inflated = bytearray()
+            self._inflater = zlib.decompressobj()
 
     def read(self, offset: int, size: int) -> bytes:
-        if self._inflated is not None:
-            return self._inflated[offset : offset + size]
-        return self._elf.read(self._offset + offset, min(size, self.size - offset))
+        size = min(size, self.size - offset)
+        if self._inflater is None:
+            return self._elf.read(self._offset + offset, size)
+        while len(self._inflated) < offset + size and not self._inflater.eof:
+            if not (packed := self._elf.read(self._offset, _INFLATE_STEP)):
+                break
+            self._offset += len(packed)
+            self._inflated += self._inflater.decompress(packed)
+        return bytes(self._inflated[offset : offset + max(size, 0)])
 
     def number(self, offset: int, size: int) -> int:
         return int.from_bytes(self.read(offset, size), "little")

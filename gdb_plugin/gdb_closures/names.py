@@ -76,6 +76,14 @@ def mentions_lambda(symbol: str) -> bool:
     return bool(_LAMBDA.search(symbol))
 
 
+def lambda_in(symbol: str) -> str | None:
+    """The user's lambda that a function is, or that a library's template was made for."""
+    for name in map(function_name, (symbol, *template_arguments(symbol))) if mentions_lambda(symbol) else ():
+        if name.endswith("::lambda") and not is_library_namespace(name):
+            return name
+    return None
+
+
 def is_library_namespace(name: str) -> bool:
     """Whether a name, qualified or not, starts with the namespace of a library whose frames are plumbing."""
     return bool(_LIBRARY_NAMESPACE.fullmatch(name.partition("::")[0]))

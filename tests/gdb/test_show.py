@@ -87,7 +87,7 @@ def test_nested_empty_garbage_and_cyclic(session):
 
 def test_print(session):
     small = f"lambda at {PROGRAM}:{line_of(PROGRAM, 'small')}"
-    assert re.fullmatch(rf"\$\d+ = {small} = {{count = 7, other = @0x\w+}}\n", session.command("print small"))
+    assert re.fullmatch(rf"\$\d+ = {small} = {{count = 7, other = 2}}\n", session.command("print small"))
     assert "on_done = lambda at" in session.command("print hooks")
     assert "lambda at" not in session.command("print/r small")
     session.command("disable pretty-printer global closure-forensics")
@@ -98,17 +98,20 @@ def test_print(session):
 
 
 def test_an_ide_gets_a_tree(workshop):
-    commands = "-enable-pretty-printing\n-var-create held * held\n-var-list-children --all-values held\n"
+    commands = "-enable-pretty-printing\n-var-create held * small\n-var-list-children --all-values held\n"
+    commands += "-var-create none * empty\n"
     program, core = workshop.crash(PROGRAM, *VARIANTS["gcc-O0"])
     setup = ["-ix", loader_path(), "-ex", "frame function main"]
     output = subprocess.run(
         ["gdb", "-nx", "-i=mi", *setup, program, core],
-        input=commands.replace("* held", "* small"),
+        input=commands,
         capture_output=True,
         text=True,
     ).stdout
     assert 'exp="count",numchild="0",value="7"' in output
     assert 'exp="other"' in output
+    assert "lambda at callables.cpp" in output
+    assert 'value="empty std::function"' in output
 
 
 def test_an_unknown_layout_is_called_unknown(closure_lab):

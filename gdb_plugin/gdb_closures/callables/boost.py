@@ -12,11 +12,15 @@ _SUFFIXES = ("", *map(str, range(_MAX_ARITY + 1)))  # before 1.85 each arity has
 _INVOKERS = ("function_invoker", "function_obj_invoker", "function_ref_invoker", "member_invoker", "mem_invoker")
 
 
+def vtable_functions(table: int) -> tuple[int, ...]:
+    return tuple(memory.number((table & ~1) + offset) or table for offset in (8, 0))
+
+
 def _read(fields: Fields) -> Contents:
     table = fields.word("vtable") & ~1
     if not table:
         return Contents("empty")
-    return holding(fields.address_of("functor"), memory.number(table + 8) or table, memory.number(table) or table)
+    return holding(fields.address_of("functor"), *vtable_functions(table))
 
 
 def _place(functions: tuple[Entry, ...], target: Entry) -> Placement:
@@ -35,5 +39,6 @@ LAYOUTS = (
         ("FunctionObj", "FunctionPtr", "MemberPtr"),
         _place,
         "functor",
+        -8,
     ),
 )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import gdb
 
 from .. import names
+from ..elf import padded
 from ..process import code, memory, types
 from ..views import ByteMap, Field, VtableEntry
 from .decode import Decoded
@@ -75,6 +76,11 @@ def of_type(kind: gdb.Type, value: gdb.Value | None, decoded: Decoded | None) ->
         walker.walk(kind, 0)
     else:
         walker.fields.append(Field("(value)", 0, kind.sizeof, types.display_name(kind)))
+    if table is None and (unplaced := ", ".join(dict.fromkeys(map(types.display_name, types.virtual_bases(kind))))):
+        end = padded(max((field.offset + field.size for field in walker.fields), default=0), 8)
+        walker.fields.append(
+            Field("(virtual bases)", end, kind.sizeof - end, unplaced, "the program has no vtable that places them")
+        )
     fields = sorted(walker.fields, key=lambda field: field.offset)
     target = decoded.target if decoded else None
     return ByteMap(

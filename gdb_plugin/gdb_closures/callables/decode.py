@@ -13,7 +13,8 @@ from ..process import memory, types
 from . import bare
 from .held import LAYOUTS, Held, held_by
 from .layout import Contents, Fields, Layout, State, Unreadable, field_table
-from .target import BINDS, Target, shape_of, shape_of_symbol, target_of
+from .shape import BINDS, shape_of, shape_of_symbol
+from .target import Target, target_of
 
 WRAPPER_CLASSES = frozenset(name for layout in LAYOUTS for name in layout.classes)
 REFERENCE_WRAPPERS = ("std::reference_wrapper", "boost::reference_wrapper")

@@ -94,7 +94,7 @@ def std_functions_in(unit: Unit) -> list[Entry]:
 def wrapper_type_of(invoker: int) -> gdb.Type | None:
     """The std::function type that an invoker was made for."""
     function = code.function_at(invoker)
-    owner = function.declaration.parent if function else None
+    owner = function.declaration.parent if function and qualified_name(function).startswith("std::") else None
     fitting = (
         (item for item in std_functions_in(owner.unit) if signature_of(item) == signature_of(owner)) if owner else ()
     )

@@ -45,7 +45,7 @@ class Layout(NamedTuple):
     parameters: tuple[str, ...]  # the template parameters that name the target's type
     place: Callable[[tuple[Entry, ...], Entry], Placement]  # given the functions and the target's type
     storage_field: str | None = None  # the invoker's argument is this field's address
-    manager_offset: int | None = None  # from the storage, where a manager has its invoker right after it
+    marker_offset: int | None = None  # from the storage to what a scan searches for: the manager, or the vtable
 
 
 @per_program

@@ -8,7 +8,8 @@ from ..process import code, session, types, values
 from ..views import Shown, ShownCapture
 from .coroutine import Coroutine, without_frames
 from .decode import Decoded, decode, is_wrapper
-from .target import Part, Target, shape_of
+from .shape import shape_of
+from .target import Part, Target
 
 _MAX_DEPTH = 8
 _MAX_UNFOLDED = 200

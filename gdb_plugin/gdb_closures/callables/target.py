@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -15,8 +14,6 @@ from ..dwarf.types import (
     call_operators,
     capture_name,
     is_lambda,
-    lambda_source,
-    maker_of,
     members,
     offset_of,
     qualified_name,
@@ -26,22 +23,10 @@ from ..dwarf.types import (
 from ..process import code, memory, session, types
 from ..process.cache import per_program
 from ..source import Source
+from .bound import bound_function, bound_values
+from .shape import Shape, shape_of, shape_of_type
 
 By = Literal["value", "reference"]
-TargetKind = Literal["lambda", "function", "member", "bind", "functor"]
-
-BINDS: tuple[str, ...] = (
-    "std::_Bind",
-    "std::_Bind_result",
-    "std::_Bind_front",
-    "std::_Binder",
-    "std::__bind",
-    "std::__bind_r",
-)
-BINDS += ("std::__bind_front_t", "boost::_bi::bind_t", "std::thread::_Invoker")
-_BIND_TITLES = {"boost": "boost::bind", "thread": "std::thread", "front": "std::bind_front", "": "std::bind"}
-_MEMBER_WRAPPERS = re.compile(r"std::_Mem_fn|std::__mem_fn|boost::_mfi::\w+")
-_TUPLE_ELEMENT = re.compile(r"std::(?:_Head_base|(?:__1::)?__tuple_leaf)<(\d+)")
 
 
 class Part(NamedTuple):
@@ -61,49 +46,6 @@ class Part(NamedTuple):
             return self.entry.name if self.entry and self.entry.name else "unknown type"
         is_reference = types.bare(self.value.type).code in types.REFERENCES
         return types.display_name(types.bare(self.value.type).target() if is_reference else self.value.type)
-
-
-class Shape(NamedTuple):
-    """What is the same for every object of a type."""
-
-    kind: TargetKind
-    name: str
-    source: Source | None
-
-
-@per_program
-def shape_of(entry: Entry) -> Shape:
-    if entry.tag in (Tag.POINTER, Tag.SUBROUTINE_TYPE):
-        return Shape("function", "", None)
-    if is_lambda(entry):
-        maker = maker_of(entry)
-        inside = qualified_name(maker) if maker else ""
-        return Shape("lambda", f"lambda in {inside}" if inside else "lambda", lambda_source(entry))
-    written = next((item.source for item in call_operators(entry)), entry.source)
-    return _shape_of_class(qualified_name(entry), entry.tag == Tag.MEMBER_POINTER, written)
-
-
-def shape_of_type(kind: gdb.Type) -> Shape:
-    if kind.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD):
-        return Shape("function", "", None)
-    is_member = kind.code in (gdb.TYPE_CODE_METHODPTR, gdb.TYPE_CODE_MEMBERPTR)
-    return _shape_of_class(types.template_name(kind), is_member, None)
-
-
-def _shape_of_class(name: str, is_member: bool, source: Source | None) -> Shape:
-    if is_member or _MEMBER_WRAPPERS.fullmatch(name):
-        return Shape("member", "", None)
-    if name in BINDS:
-        return Shape("bind", next(title for marker, title in _BIND_TITLES.items() if marker in name), None)
-    return Shape("functor", name or "unnamed class", source)
-
-
-def shape_of_symbol(symbol: str) -> Shape:
-    """With no DWARF, a demangled type name still says which function a lambda is in."""
-    name = names.function_name(symbol)
-    if name.endswith("lambda"):
-        return Shape("lambda", f"lambda in {name.removesuffix('::lambda')}", None)
-    return Shape("function", "", None) if "(*)" in symbol else Shape("functor", name or "unknown code", None)
 
 
 class Target:
@@ -150,8 +92,8 @@ class Target:
         value = self.value if self.kind == "bind" else None
         if value is None:
             return None
-        inner = _bound_function(value)
-        inner = _bound_values(value)[0] if inner is None else inner
+        inner = bound_function(value)
+        inner = bound_values(value)[0] if inner is None else inner
         return target_of(inner, self._lambda_at(inner))
 
     @cached_property
@@ -228,8 +170,8 @@ class Target:
         return parts
 
     def _bound_parts(self, value: gdb.Value) -> list[Part]:
-        arguments = _bound_values(value)
-        if _bound_function(value) is None:
+        arguments = bound_values(value)
+        if bound_function(value) is None:
             arguments = arguments[1:]
         labels = self.callee.parameter_names() if self.callee else []
         parts = []
@@ -267,10 +209,10 @@ def _plan(entry: Entry | None, kind: gdb.Type) -> list[_PartPlan]:
     for field in types.fields_of(kind):
         if field.type is None or (field.artificial and (field.name or "").startswith("_vptr")):
             continue
-        name, code_ = field.name or "", types.bare(field.type).code
+        name, type_code = field.name or "", types.bare(field.type).code
         inner = entries.get(name)
-        name = _source_name(entry, name, code_ == gdb.TYPE_CODE_PTR)
-        by_reference = code_ in types.REFERENCES
+        name = _source_name(entry, name, type_code == gdb.TYPE_CODE_PTR)
+        by_reference = type_code in types.REFERENCES
         size = 8 if by_reference else field.type.sizeof
         plan.append((name, "reference" if by_reference else "value", (field.bitpos or 0) // 8, size, field, inner))
     if entry:
@@ -281,32 +223,6 @@ def _plan(entry: Entry | None, kind: gdb.Type) -> list[_PartPlan]:
 def _source_name(owner: Entry | None, field: str, is_pointer: bool) -> str:
     name = capture_name(owner, field) if owner and is_lambda(owner) else field
     return "*this" if name == "this" and not is_pointer else name
-
-
-def _bound_function(bind: gdb.Value) -> gdb.Value | None:
-    """None where it is the first element of the tuple of arguments."""
-    for _, path in types.nested_fields(bind.type):
-        if path[-1].name in ("_M_f", "_M_fd", "__f_", "f_") and all(step.is_base_class for step in path[:-1]):
-            return types.follow(bind, path)
-    return None
-
-
-def _bound_values(bind: gdb.Value) -> list[gdb.Value]:
-    """The elements of a bind's tuple of arguments, in order."""
-    holder = types.member(bind, "_M_bound_args", "__bound_args_", "l_", "_M_t")
-    found: dict[int, gdb.Value] = {}
-    for _, path in types.nested_fields(holder.type) if holder is not None else ():
-        field = path[-1]
-        if holder is None or not all(step.is_base_class for step in path[:-1] if step.name != "__base_"):
-            continue
-        if field.type is not None and (element := _TUPLE_ELEMENT.match(types.bare(field.type).name or "")):
-            inner = types.fields_of(field.type)
-            found[int(element[1])] = types.follow(holder, (*path, *inner[:1]))
-        elif numbered := re.fullmatch(r"a(\d)_", field.name or ""):
-            boxed = types.follow(holder, path)
-            unboxed = types.member(boxed, "t_")
-            found[int(numbered[1]) - 1] = boxed if unboxed is None else unboxed
-    return [found[index] for index in sorted(found)]
 
 
 def target_of(value: gdb.Value, entry: Entry | None, others: tuple[Entry, ...] = ()) -> Target:

@@ -32,8 +32,11 @@ def _start_of(path: str) -> tuple[bytes, bool]:
     with open(path, "rb") as file:
         start = file.read(4096)
     if module := compression_of(start):
-        with open_packed(path, module) as packed:
-            return packed.read(4096), True
+        try:
+            with open_packed(path, module) as packed:
+                return packed.read(4096), True
+        except Exception:  # each decompressor has errors of its own
+            return b"", True
     return start, False
 
 
@@ -43,11 +46,11 @@ def discover(folders: Sequence[str]) -> Found:
     for path in {os.path.realpath(path): path for path in _files(folders)}.values():
         try:
             start, packed = _start_of(path)
-        except Exception:  # each decompressor has errors of its own
+        except OSError:
             start, packed = b"", False
         if start.startswith(MAGIC) and len(start) > 18 and int.from_bytes(start[16:18], "little") != ET_CORE:
             found.programs.setdefault(build_id_in(start) or "", []).extend([path] * (not packed))
-        elif start.startswith(MAGIC) or _CORE_NAME.search(os.path.basename(path)):
+        elif start.startswith(MAGIC) or (packed and not start) or _CORE_NAME.search(os.path.basename(path)):
             found.cores.append((path, _program_id(path)))
     return found
 

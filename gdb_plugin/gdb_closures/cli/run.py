@@ -9,17 +9,15 @@ import sys
 from argparse import Namespace
 from typing import NamedTuple
 
-from ..codec import restore, to_json
+from ..codec import restore
 from ..corefile.destination import refuse_to_overwrite
 from ..elf import DamagedElf, Elf
 from ..errors import UnusableInput
 from ..model import Report
-from ..render.style import PLAIN
+from ..render import render_timeline
 from ..views import Timeline
 from .actions import options_of, write_output, write_report
 from .debugger import Debugger, Options
-
-_TIMELINE_EVENTS = 200
 
 
 class Outcome(NamedTuple):
@@ -65,14 +63,10 @@ def run(arguments: Namespace) -> int:
             raise UnusableInput(f"Cannot write {output}.", "Name a file in a folder that exists and is writable.")
     wanted = {name: value for name in ("file", "function", "variable") if (value := getattr(arguments, name))}
     outcome = run_program(options_of(arguments), command, arguments.core, wanted if arguments.trace or wanted else None)
+    if arguments.core and outcome.report and not outcome.report.stack:
+        print("The program did not crash, so there is no core to keep.", file=sys.stderr)
     if outcome.report:
         write_report(outcome.report, arguments, sys.stderr)
     elif outcome.timeline:
-        from ..render.views import timeline_lines
-
-        recent = outcome.timeline._replace(events=outcome.timeline.events[-_TIMELINE_EVENTS:])
-        text = (
-            to_json(outcome.timeline) if arguments.format == "json" else "\n".join(timeline_lines(recent, PLAIN)) + "\n"
-        )
-        write_output(text, arguments.output, sys.stderr)
+        write_output(render_timeline(outcome.timeline, arguments.format), arguments.output, sys.stderr)
     return outcome.status

@@ -104,6 +104,8 @@ class _Command(gdb.Command):
 
     def complete(self, text: str, word: str | None) -> object:
         last = text.rpartition(" ")[2]
+        if self._name == "trace" and text == last and not last.startswith("-"):
+            return [verb for verb in ("show", "stop") if verb.startswith(last)]
         if last.startswith("-"):
             flags = (flag for flag in _FLAGS if flag.startswith(last) and flag in (self.__doc__ or ""))
             return [flag[len(last) - len(word or "") :] for flag in flags]

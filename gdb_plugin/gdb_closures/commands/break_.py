@@ -18,6 +18,10 @@ def run(argument: str) -> None:
             "It holds no code to stop in.",
         )
     addresses = body_addresses(decoded.target)
+    if not addresses and decoded.target.kind == "member":
+        raise UnusableInput(
+            ("Which code a pointer to a virtual member names depends on the object."), "Use `closure step`."
+        )
     if not addresses:
         raise UnusableInput(
             f"The compiler kept no code that is marked as the {summary(decoded)}.",

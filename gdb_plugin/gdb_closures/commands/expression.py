@@ -5,9 +5,10 @@ from __future__ import annotations
 import gdb
 
 from ..callables.decode import Decoded, decode
-from ..callables.target import target_of
+from ..callables.shape import Shape
+from ..callables.target import Target, target_of
 from ..errors import UnusableInput
-from ..process import code, session, types
+from ..process import code, memory, session, types
 
 _CODE = (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
 _MEMBER_POINTERS = (gdb.TYPE_CODE_METHODPTR, gdb.TYPE_CODE_MEMBERPTR)
@@ -36,11 +37,25 @@ def evaluate(expression: str, usage: str) -> gdb.Value:
         # In Go, that is a pointer to a func variable.
         if kind.code == gdb.TYPE_CODE_PTR and types.bare(kind.target()).code in _CODE and not code.is_go_program():
             break
+        if kind.code == gdb.TYPE_CODE_PTR and types.pointer_in(value) == 0:
+            raise UnusableInput(f"`{expression}` is a null pointer.", "Name an object.")
         value = value.referenced_value()
     return value
 
 
+def is_go_func(value: gdb.Value) -> bool:
+    is_named_func = value.type.code == gdb.TYPE_CODE_TYPEDEF and types.bare(value.type).code == gdb.TYPE_CODE_FUNC
+    return is_named_func and code.is_go_program()
+
+
 def callable_in(value: gdb.Value, expression: str) -> Decoded:
+    if is_go_func(value):
+        from ..golang.funcs import block_of
+
+        entry = memory.number(block_of(value, expression) or 0)
+        return (
+            Decoded("holds", Target(Shape("function", "", None), None, function=entry)) if entry else Decoded("empty")
+        )
     if decoded := decode(value):
         return decoded
     kind = types.bare(value.type)
@@ -50,7 +65,7 @@ def callable_in(value: gdb.Value, expression: str) -> Decoded:
     if is_function or kind.code in _MEMBER_POINTERS or (kind.code == gdb.TYPE_CODE_STRUCT and _is_functor(kind)):
         return Decoded("holds", target_of(value, None))
     raise UnusableInput(
-        f"`{expression}` is a {types.display_name(value.type)}, which is no callable of a known layout.",
+        f"`{expression}` has the type {types.display_name(value.type)}, which is no callable of a known layout.",
         "`closure layout` shows the bytes of any type.",
     )
 

@@ -6,6 +6,7 @@ import gdb
 
 from ..callables import byte_map
 from ..callables.decode import decode
+from ..evidence.gaps import require_cpp
 from ..process import session, types
 from ..render.views import byte_map_lines
 from ..views import ByteMap
@@ -35,4 +36,5 @@ def _map_of(text: str) -> ByteMap:
 
 def run(argument: str) -> None:
     flags, text = take_flags(argument, "--json")
+    require_cpp("layout")
     print_view(_map_of(text), byte_map_lines, flags)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import gdb
 
 from ..callables import coroutine
@@ -16,8 +14,8 @@ from ..process import cache, session, types, values
 from ..process.cache import per_program
 from ..process.frames import is_available
 from ..render.style import inert
+from .printer_hook import Children
 
-Children = Iterator[tuple[str, object]]
 _ERRORS = (*session.GDB_ERRORS, *DWARF_ERRORS)
 
 
@@ -73,6 +71,8 @@ def _children(decoded: Decoded) -> Children:
                 yield part.name, part.value.referenced_value().address  # or `print` would go round and round
             elif kind.code == gdb.TYPE_CODE_STRUCT and is_wrapper(kind) and leads_back(part.value):
                 yield part.name, "<cyclic garbage>"
+            elif kind.code in types.REFERENCES and is_available(referent := part.value.referenced_value()):
+                yield part.name, referent  # GDB would show a child that is a reference as its address alone
             else:
                 yield part.name, part.value
     except _ERRORS:

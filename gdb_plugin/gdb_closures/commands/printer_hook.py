@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import gdb
+
+Children = Iterator[tuple[str, object]]
 
 _NAMED = (
     "std::function<",
@@ -46,20 +48,31 @@ def _in_backtrace() -> bool:
 class _Printer:
     def __init__(self, value: gdb.Value) -> None:
         self._value = value
-        self._view: tuple[str | None, Iterator[tuple[str, object]]] | None = None
+        self._children: Children | None = None
 
-    def _read(self) -> tuple[str | None, Iterator[tuple[str, object]]]:
+    def _read(self) -> tuple[str | None, Children]:
         from .printer import view
 
         return view(self._value)
 
     def to_string(self) -> str | None:
-        self._view = ("...", iter(())) if _in_backtrace() else self._read()
-        return self._view[0]
+        summary, self._children = ("...", iter(())) if _in_backtrace() else self._read()
+        return summary
 
-    def children(self) -> Iterator[tuple[str, object]]:
-        view, self._view = self._view or self._read(), None
-        return view[1]
+    @property
+    def children(self) -> Callable[[], Children]:
+        """`print` asks for the summary first. GDB/MI does not, and shows none for a value that has children."""
+        if self._children is not None:
+            return self._after_summary
+        summary, children = self._read()
+        listed = list(children)
+        if not listed:
+            raise AttributeError("children")
+        return lambda: iter([("[callable]", summary), *listed] if summary else listed)
+
+    def _after_summary(self) -> Children:
+        children, self._children = self._children, iter(())
+        return children or iter(())
 
 
 class Lookup:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import signal
 from typing import Any
@@ -13,6 +14,7 @@ from ..evidence.stop import FATAL, live_signal
 from ..process import session
 from .explain import current_report
 
+_ALL_THREADS = 0x40000000  # __WALL
 _DUMPS_CORE = FATAL | {signal.SIGTRAP, signal.SIGQUIT, signal.SIGSYS, signal.SIGXCPU, signal.SIGXFSZ}
 
 
@@ -20,6 +22,14 @@ def _has_handler(number: int) -> bool:
     with open(f"/proc/{gdb.selected_inferior().pid}/status") as status:
         masks = re.findall(r"^Sig(?:Cgt|Ign):\s*(\w+)", status.read(), re.MULTILINE)
     return any(int(mask, 16) >> (number - 1) & 1 for mask in masks)
+
+
+def _status_of_dying(pid: int) -> int:
+    """GDB loses track of a process whose threads exit while it is looking at them, so collect the status here."""
+    while True:
+        child, status = os.waitpid(-1, _ALL_THREADS)
+        if child == pid and not os.WIFSTOPPED(status):
+            return os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
 
 
 def _prepare(environment: dict[str, str | None]) -> None:
@@ -34,8 +44,28 @@ def _prepare(environment: dict[str, str | None]) -> None:
         )
 
 
+def _run_to_the_end() -> int | None:
+    """The exit status as a shell would give it, or None if the program is stopped and about to dump core."""
+    command = "run"
+    while True:
+        try:
+            session.output_of(command)
+        except gdb.error as error:
+            if "No such process" in str(error) and gdb.selected_inferior().pid:
+                return _status_of_dying(gdb.selected_inferior().pid)
+            raise UnusableInput(
+                f"GDB cannot run the program: {error}", "Check that it starts, and that ptrace is allowed."
+            ) from None
+        if not gdb.selected_inferior().pid:
+            killed, status = gdb.convenience_variable("_exitsignal"), gdb.convenience_variable("_exitcode")
+            return 128 + int(killed) if killed is not None else int(status or 0)
+        number = live_signal().number
+        if number in _DUMPS_CORE and not _has_handler(number):
+            return None
+        command = "signal SIGTRAP" if number == signal.SIGTRAP else "continue"
+
+
 def run_program(job: dict[str, Any]) -> dict[str, object]:
-    """The report, if there is one, and the program's exit status as a shell would give it."""
     _prepare(job["environment"])
     trace = None
     if job["trace"] is not None:
@@ -43,27 +73,14 @@ def run_program(job: dict[str, Any]) -> dict[str, object]:
         from ..tracing.trace import Trace
 
         trace = Trace(Filter(**job["trace"]), False, lambda event: None, lambda report: None)
-    try:
-        session.output_of("run")
-    except gdb.error as error:
-        raise UnusableInput(
-            f"GDB cannot start the program: {error}", "Check that it runs, and that ptrace is allowed."
-        ) from None
-    while gdb.selected_inferior().pid:
-        number = live_signal().number
-        if number in _DUMPS_CORE and not _has_handler(number):
-            break
-        session.output_of("signal SIGTRAP" if number == signal.SIGTRAP else "continue")
-    if not gdb.selected_inferior().pid:
-        killed, status = gdb.convenience_variable("_exitsignal"), gdb.convenience_variable("_exitcode")
-        result: dict[str, object] = {"status": 128 + int(killed) if killed is not None else int(status or 0)}
+    status = _run_to_the_end()
+    if status is not None:
         if trace and trace.findings:
             return {"report": trace.first_finding(), "status": 1}
-        return result | {"timeline": trace.timeline()} if trace else result
+        return {"status": status, "timeline": trace.timeline() if trace else None}
     report = current_report()
     if job["core"]:
         from .annotate import dump_core
 
         dump_core(report, job["core"])
-    gdb.execute("kill")
     return {"report": report, "status": 1}

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-import gdb
-
 from ..callables import coroutine, switch_coroutine
 from ..callables.shown import Unfolder
 from ..errors import UnusableInput
@@ -14,7 +12,7 @@ from ..evidence.wrappers import cells_of
 from ..process import code, session, types
 from ..render.views import shown_lines
 from ..views import Shown
-from .expression import callable_in, evaluate
+from .expression import callable_in, evaluate, is_go_func
 from .shared import print_view, take_flags
 
 _USAGE = "closure show [--json] EXPR"
@@ -28,11 +26,7 @@ def _read(expression: str) -> Shown:
             raise UnusableInput(f"`{first}` is not a function with debug info.", "Usage: closure show FUNCTION, STATE")
         return switch_coroutine.show(function, evaluate(second.strip(), _USAGE))
     value = evaluate(expression, _USAGE)
-    if (
-        code.is_go_program()
-        and value.type.code == gdb.TYPE_CODE_TYPEDEF
-        and types.bare(value.type).code == gdb.TYPE_CODE_FUNC
-    ):
+    if is_go_func(value):
         from ..golang import funcs
 
         return funcs.show(value, expression)

@@ -7,7 +7,7 @@ import gdb
 from ..callables.body import body_addresses
 from ..callables.decode import WRAPPER_CLASSES, decode
 from ..errors import UnusableInput
-from ..evidence.gaps import require_process
+from ..evidence.gaps import require_cpp, require_process
 from ..process import code, session, types
 from ..process.frames import Frame, physical_frames
 from .shared import only_flags
@@ -100,6 +100,7 @@ class _Stepper:
 def run(argument: str) -> None:
     only_flags(argument)
     require_process()
+    require_cpp("step")
     if session.is_core():
         raise UnusableInput("A core cannot be stepped.", "Start the program with `run`, and stop it at the call.")
     gdb.newest_frame().select()
@@ -107,4 +108,6 @@ def run(argument: str) -> None:
         problem = _Stepper().step_in()
     gdb.write(f"{problem}\n" if problem else "")
     if gdb.selected_inferior().pid:
-        gdb.execute("frame")
+        # Optimised code may begin with something that was inlined into it.
+        user = next((item for item in next(physical_frames()).frames if not item.is_plumbing), None)
+        gdb.execute(f"frame {user.level if user and not problem else 0}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gdb
 
 from ..errors import UnusableInput
+from ..evidence.gaps import require_cpp
 from ..model import Event, Report
 from ..process import session
 from ..render import render
@@ -48,6 +49,7 @@ def _start(words: list[str]) -> None:
     options = dict(zip((word.removeprefix("--") for word in pairs[::2]), pairs[1::2], strict=False))
     if len(pairs) % 2 or not set(options) <= set(Filter._fields):
         raise UnusableInput("Those are not options of a trace.", f"Usage: {_USAGE}")
+    require_cpp("trace")
     if session.is_core():
         raise UnusableInput("A core cannot be traced.", "Load the program alone, then use `closure trace` and `run`.")
     for trace in current:

@@ -61,7 +61,7 @@ def state_of(place: Place | None) -> BlockState:
         return "unknown"
     if not place.dead:
         return "alive"
-    return {"heap": "freed", "stack": "dead"}.get(place.region, "unmapped")  # type: ignore[return-value]
+    return "freed" if place.region == "heap" else "dead" if place.region == "stack" else "unmapped"
 
 
 def wrapper_block(wrapper: Wrapper, name: str = "wrapper", leads_to: str | None = None) -> Block:

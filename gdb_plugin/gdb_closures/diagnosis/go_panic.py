@@ -14,7 +14,7 @@ def find(crash: Crash) -> Finding | None:
     panic, site = crash.panic, crash.stop.site
     if panic is None:
         return None
-    who = f"Goroutine {panic.goroutine}" if panic.goroutine else "The goroutine"
+    who = f"Goroutine {panic.goroutine}" if panic.goroutine else "The program"
     where = f" in {site}" if site else ""
     last = Step(f"{who} stopped{where}: {crash.stop.text}.", "observed", None, site and site.source, ("target",))
     noun, verb = _USES.get(panic.kind, ("", ""))
@@ -83,6 +83,6 @@ def find(crash: Crash) -> Finding | None:
         Step(f"Checked {the(item)}: the panic did not come from a nil capture of it.", "observed", None, item.source)
         for item in crash.running
     ]
-    confidence: Confidence = "possible" if noun and crash.running else "likely"
+    confidence: Confidence = "possible" if crash.blind or (noun and crash.running) else "likely"
     verdict = Verdict("unrelated", confidence, f"Closures are not the cause: {crash.stop.text}{where}.")
     return Finding(verdict, [*steps, last], f"panic:{site_identity(crash)}", "", ("closure bt",))

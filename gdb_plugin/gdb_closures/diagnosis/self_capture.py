@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..facts import Crash, Making, Wrapper, WrapperUse
-from ..model import Confidence, Step, Verdict
+from ..facts import Capture, Crash, Making, Wrapper, WrapperUse
+from ..model import Basis, Confidence, Step, Verdict
 from .finding import Finding, call_step, closure_blocks, closure_checks, sentence, stop_step, the, wrapper_block
 
 _CONFIDENCE: dict[str, Confidence] = {
@@ -34,21 +34,13 @@ def fix_for(name: str, maker: str | None) -> str:
     )
 
 
-def _earlier_captures(making: Making) -> list[Step]:
-    steps = []
-    for capture in making.closure.captures:
-        if capture.offset < making.capture.offset:
-            what = (
-                f"stored the address of `{capture.name}` at"
-                if capture.by == "reference"
-                else f"copied `{capture.name}`"
-            )
-            if capture.by == "value":
-                what += f" ({capture.shown}) to" if capture.shown else " to"
-            basis = "observed" if capture.name in making.confirmed else "inferred"
-            changes = (f"closure.{capture.name}",)
-            steps.append(Step(f"It {what} +{capture.offset}.", basis, making.frame, making.closure.source, changes))  # type: ignore[arg-type]
-    return steps
+def _earlier_capture(making: Making, capture: Capture) -> Step:
+    if capture.by == "reference":
+        text = f"It stored the address of `{capture.name}` at +{capture.offset}."
+    else:
+        text = f"It copied `{capture.name}`{f' ({capture.shown})' if capture.shown else ''} to +{capture.offset}."
+    basis: Basis = "observed" if capture.name in making.confirmed else "inferred"
+    return Step(text, basis, making.frame, making.closure.source, (f"closure.{capture.name}",))
 
 
 def _failed_copy(crash: Crash, making: Making, use: WrapperUse, wrapper: Wrapper) -> Finding:
@@ -81,7 +73,7 @@ def _failed_copy(crash: Crash, making: Making, use: WrapperUse, wrapper: Wrapper
             "original",
         ),
         Step(f"The lambda began to build a {closure.size}-byte closure{where}.", "observed", *here, ("closure",)),
-        *_earlier_captures(making),
+        *(_earlier_capture(making, item) for item in closure.captures if item.offset < capture.offset),
         Step(
             f"It began to copy `{name}` to +{capture.offset}, with {wrapper.title}'s copy constructor (#{use.frame}).",
             "observed",

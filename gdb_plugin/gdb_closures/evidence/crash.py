@@ -59,11 +59,7 @@ def base_facts(stack: Stack, crash: Crash, message: str | None = None) -> Crash:
         thread=gdb.selected_thread().num,
         gaps=tuple(missing),
         blind=blind or not all(physical.entered_directly for physical in stack.physicals[:4]),
-        unreadable=tuple(
-            frame.name
-            for frame in shown
-            if frame.entry is None and names.mentions_lambda(frame.symbol) and not frame.is_plumbing
-        ),
+        unreadable=tuple(filter(None, (names.lambda_in(frame.symbol) for frame in shown if frame.entry is None))),
         values=tuple(Value(name, text) for name, text in contents.items() if text),
     )
 

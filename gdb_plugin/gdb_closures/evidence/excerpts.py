@@ -21,7 +21,8 @@ def with_excerpts(report: Report) -> Report:
 
 
 def _source_line(source: Source) -> str | None:
-    path = code.source_paths().get(source.file, source.file if os.path.isabs(source.file) else "")
+    built = (os.path.join(folder, source.file) for folder in code.build_folders())
+    path = code.source_paths().get(source.file) or next(filter(os.path.isfile, built), "")
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > _MAX_SOURCE_BYTES:
             return None

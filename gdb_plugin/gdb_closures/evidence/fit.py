@@ -25,6 +25,7 @@ class Expected(NamedTuple):
 class Fit(NamedTuple):
     path: str
     exact: bool  # False in raw storage, which can hold anything
+    in_union: bool = False  # as in an optional, which may be disengaged
 
 
 def _same(kind: gdb.Type, wanted: gdb.Type) -> bool:
@@ -60,6 +61,8 @@ def path_to(kind: gdb.Type, offset: int, wanted: gdb.Type, depth: int = 0) -> Fi
             best = inner._replace(
                 path=inner.path if field.is_base_class or not field.name else f".{field.name}{inner.path}"
             )
+    if best and kind.code == gdb.TYPE_CODE_UNION:
+        return best._replace(in_union=True)
     if best is None and kind.code == gdb.TYPE_CODE_STRUCT and not kind.fields():
         return Fit("", False)  # only declared in this debug info
     return best

@@ -20,6 +20,11 @@ def require_process() -> None:
         raise UnusableInput("The program is running.", "Stop it first, with `interrupt`.")
 
 
+def require_cpp(command: str) -> None:
+    if code.is_go_program():
+        raise UnusableInput(f"`closure {command}` does not read Go.", "Use `closure show`, `break`, `bt` or `explain`.")
+
+
 def require_matching_program() -> None:
     """GDB accepts a rebuilt binary without a word, and every line and type would then be wrong."""
     core, path = memory.core(), session.program_path()

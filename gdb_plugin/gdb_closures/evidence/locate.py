@@ -10,7 +10,8 @@ import gdb
 from ..callables.decode import Decoded, decode_wrapper, is_wrapper
 from ..callables.held import held_by_invoker
 from ..callables.layout import Layout, Placement, field_table
-from ..callables.target import BINDS, Part, Target, shape_of
+from ..callables.shape import BINDS, shape_of
+from ..callables.target import Part, Target
 from ..dwarf.constants import CLASSES
 from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, lambda_source, qualified_name, size_of, subobjects

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import gdb
 
 from ..callables.decode import WRAPPER_CLASSES, decode_wrapper, is_wrapper
-from ..callables.target import Target, shape_of
-from ..dwarf.constants import QUALIFIERS, REFERENCES, Tag
+from ..callables.shape import shape_of
+from ..callables.target import Target
+from ..dwarf.constants import QUALIFIERS, REFERENCES, At, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.file import instances
 from ..dwarf.types import (
@@ -33,6 +34,8 @@ from .captures import CaptureReader
 from .locate import Running
 from .running import closure_facts
 from .wrappers import wrapper_facts
+
+_MAX_DECLARATION_LINES = 4
 
 
 class Assignment(NamedTuple):
@@ -78,19 +81,33 @@ def _line(closure: Entry) -> int:
     return source.line if source else 0
 
 
+def _initialises(maker: Entry, declared: int, closure: Entry) -> bool:
+    """Whether a lambda can be the initialiser of the variable declared on that line."""
+    lines = (item.source.line for item in locals_of(maker) if item.source and not item.number(At.ARTIFICIAL))
+    return 0 <= _line(closure) - declared <= _MAX_DECLARATION_LINES and not any(
+        declared < line <= _line(closure) for line in lines
+    )
+
+
 def unbuilt_copy(stack: Stack, use: WrapperUse, copier: Frame) -> Making | None:
     """The closure being built, if a copy failed because its source is the object that the closure is for."""
     frame = [copier, *stack.outside(copier)][-1]
     if frame.entry is None or use.wrapper is None or use.wrapper.place.dead:
         return None
-    variable = next((item for item in frame.variables if item.address == use.wrapper.address), None)
+    own = (item for item in frame.variables if item.symbol.is_variable)
+    variable = next((item for item in own if item.address == use.wrapper.address), None)
     found: list[tuple[int, Proof, Entry, Entry]] = []
     for closure, member in _candidates(frame.entry):
         assignment = _assignment(frame.entry, closure, offset_of(member))
         if assignment and assignment.from_destination and 0 < frame.physical.pc - assignment.copy <= 8:
             found.append((-1, "code", closure, member))
         # A local in scope that holds garbage can only be in the middle of its own initialiser.
-        elif not assignment and variable and variable.symbol.is_variable and _line(closure) >= variable.symbol.line:
+        elif (
+            not assignment
+            and variable
+            and variable.symbol.is_variable
+            and _initialises(frame.entry, variable.symbol.line, closure)
+        ):
             renamed = capture_name(closure, member.name) != variable.name
             found.append((2 * _line(closure) + renamed, "declaration", closure, member))
     if not found:

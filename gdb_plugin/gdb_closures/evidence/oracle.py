@@ -10,6 +10,7 @@ import gdb
 
 from ..lifetime.glibc import GlibcHeap
 from ..lifetime.place import UNKNOWN, Place
+from ..lifetime.unloaded import Unloaded
 from ..mapping import NULL_PAGES, Mapping
 from ..process import code, memory, session, threads, types, values
 from ..process.cache import per_stop
@@ -35,6 +36,11 @@ def heap() -> GlibcHeap:
     return GlibcHeap(memory.read, memory.mappings(), _arena_candidates(), threads.thread_pointers)
 
 
+@per_stop
+def unloaded() -> Unloaded:
+    return Unloaded(heap(), memory.read, memory.mappings())
+
+
 def place_of(address: int, expected: Expected | None = None) -> Place:
     """`expected` says what ought to be there, which tells a live object from memory that was used again."""
     if address < NULL_PAGES:
@@ -50,7 +56,7 @@ def place_of(address: int, expected: Expected | None = None) -> Place:
         return Place("static", "alive", f"in a mapping of {os.path.basename(mapping.path)}")
     if thread := threads.owner_of(address):
         return stack_owner.place_on_stack(thread, address, expected)
-    if mapping and _is_thread_stack(mapping, address):
+    if mapping and threads.all_are_known() and _is_thread_stack(mapping, address):
         return Place("stack", "dead", "on the stack of a thread that has ended")
     return UNKNOWN
 
@@ -63,8 +69,9 @@ def _static(address: int, expected: Expected | None) -> Place:
     found = symbol and (gdb.lookup_global_symbol(symbol.name) or gdb.lookup_static_symbol(symbol.name))
     if symbol and found and found.type and expected and expected.type is not None:
         fit = path_to(found.type, symbol.offset, expected.type)
-        owner = symbol.name + fit.path if fit and fit.exact else owner
-    return Place("static", "alive", "in static data", owner=owner)
+        if fit and fit.exact:
+            return Place("static", "alive", "in static data", not fit.in_union, symbol.name + fit.path)
+    return Place("static", "alive", "in static data", expected is None, owner)
 
 
 def _refit(place: Place, address: int, expected: Expected) -> Place:
@@ -77,7 +84,7 @@ def _refit(place: Place, address: int, expected: Expected) -> Place:
         return reused._replace(detail="in a heap chunk that is too small for it, so it was freed and used again")
     vptrs = [offset for offset, path in types.nested_fields(kind) if (path[-1].name or "").startswith("_vptr")]
     table = memory.number(address + vptrs[0]) if vptrs else None
-    if table is not None and not code.section_at(table) and not heap().unloaded_library_at(table):
+    if table is not None and not code.section_at(table) and not unloaded().library_at(table):
         return reused._replace(detail="in a heap chunk that no longer holds its vptr, so it was freed and used again")
     return place
 
@@ -85,7 +92,7 @@ def _refit(place: Place, address: int, expected: Expected) -> Place:
 def _unmapped(address: int) -> Place:
     if heap().was_trimmed(address):
         return Place("heap", "dead", "in heap memory that was freed and given back to the system")
-    if library := heap().unloaded_library_at(address):
+    if library := unloaded().library_at(address):
         detail = "in a library that has been unloaded"
         return Place("unloaded", "dead", detail, start=library[0], size=library[1] - library[0])
     mappings = memory.mappings()

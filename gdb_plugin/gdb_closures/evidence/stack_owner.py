@@ -113,7 +113,9 @@ def _place_in(physical: Physical, frames: list[Frame], address: int, expected: E
             covers, fit = _fit(variable, address, expected.type)
             if fit and fit.exact and not _is_newer(physical, expected, whose):
                 where = f"in `{variable.name}`, a live variable of {frame.title}{whose}"
-                return Place("stack", "alive", where, True, variable.name + fit.path, frame.level, variable.address)
+                return Place(
+                    "stack", "alive", where, not fit.in_union, variable.name + fit.path, frame.level, variable.address
+                )
             if covers and (covering is None or fit):
                 covering = frame, variable, fit
 

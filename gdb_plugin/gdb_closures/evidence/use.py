@@ -57,7 +57,7 @@ def _from_trail(kind: gdb.Type, touches: Sequence[Touch], role: str) -> Iterator
 
 
 def _call_behind_shared_throw(guards: Sequence[Touch]) -> tuple[gdb.Type, Site, list[Touch]] | None:
-    """An optimiser gives several calls one throw, which has the line of just one. The test that saw null is the call."""
+    """An optimiser gives several calls one throw, with the line of just one. The test that saw null tells which."""
     failed = [touch for touch in guards if touch.use is Use.READ and touch.optional and touch.loaded == 0]
     frames = frames_at(failed[0].pc + 1) if len({touch.pc for touch in failed}) == 1 else []
     kinds = [symbol.type for frame in frames if _operation(frame) == "call" for symbol in _wrapper_symbols(frame)]

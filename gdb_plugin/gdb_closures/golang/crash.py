@@ -25,6 +25,7 @@ from .runtime import Goroutine
 
 _FATAL_CALLS = ("runtime.gopanic", "runtime.throw", "runtime.fatal")
 _SEARCH_BYTES = 4096
+_G_WAITING = 4
 
 
 def _culprit() -> Goroutine | None:
@@ -199,43 +200,41 @@ def _overflow(stack: Stack, goroutine: Goroutine) -> Overflow:
     )
 
 
+def _runtime_failure() -> Crash:
+    """The runtime gave up with no goroutine of the program's running."""
+    asleep = all(item.get("atomicstatus") == _G_WAITING for item in runtime.goroutines())
+    cause = "a deadlock: all goroutines are asleep" if asleep else "a fatal error of the Go runtime"
+    return Crash(Stop("abort", "SIGABRT", cause), runtime.place_of, panic=Panic("other", None), blind=not asleep)
+
+
+def _panic(stack: Stack, goroutine: Goroutine | None, signal: Signal, cause: str) -> Panic:
+    address = signal.address
+    if goroutine:
+        address = goroutine.get("sigcode1") if stack.physicals[0].interrupted else None
+    kind, depth, value = _nil_use(stack, address) or ("other", 0, None)
+    if kind == "nil-map" and "nil map" not in cause:
+        kind, value = "other", None
+    closure, capture = (value and _from_capture(stack, depth, Use.READ, value)) or (None, None)
+    inlined = any(frame.inlined and layout.is_closure(frame.name) for frame in stack.frames[:4])
+    return Panic(kind, goroutine.get("goid") if goroutine else None, closure, capture, inlined)
+
+
 def read_crash(signal: Signal) -> Crash | None:
     """None if it was not Go code that crashed."""
     with runtime.known_layout(), crashed_frames() as (goroutine, physicals):
-        stack = Stack(physicals)
-        faulted = (
-            signal.number == signals.SIGSEGV
-            and bool(physicals)
-            and (function := physicals[0].function) is not None
-            and function.unit.is_go
-        )
-        if not physicals or (goroutine is None and not faulted):
+        stack, top = Stack(physicals), physicals[0].function if physicals else None
+        if top is None or not top.unit.is_go:
             return None
-        user = next((frame for frame in stack.frames if not frame.is_plumbing), None)
-        cause, message = (
-            _cause(goroutine, physicals[0].interrupted or stack.frames[0].is_plumbing)
-            if goroutine
-            else ("a nil pointer dereference, which is about to panic", None)
-        )
+        if goroutine is None and signal.number != signals.SIGSEGV:
+            return _runtime_failure() if signal.number == signals.SIGABRT else None
         overflowed = goroutine is not None and _overflowed(goroutine)
-        stop = Stop(
-            "exception",
-            "panic",
-            "a fatal stack overflow" if overflowed else cause,
-            site=site_of(user) if user else None,
-        )
+        cause, message = "a fatal stack overflow" if overflowed else "a fault that is about to panic", None
+        if goroutine and not overflowed:
+            cause, message = _cause(goroutine, physicals[0].interrupted or stack.frames[0].is_plumbing)
+        user = next((frame for frame in stack.frames if not frame.is_plumbing), None)
+        stop = Stop("exception", "panic", cause, site=site_of(user) if user else None)
         crash = base_facts(stack, Crash(stop, runtime.place_of), message)
         if goroutine and overflowed:
             return crash._replace(overflow=_overflow(stack, goroutine))
-        address = (
-            signal.address if goroutine is None else goroutine.get("sigcode1") if physicals[0].interrupted else None
-        )
-        kind, depth, value = _nil_use(stack, address) or ("other", 0, None)
-        if kind == "nil-map" and "nil map" not in cause:
-            kind, value = "other", None
-        closure, capture = (value and _from_capture(stack, depth, Use.READ, value)) or (None, None)
         running = tuple(filter(None, map(closure_facts, physicals[:16])))
-        inlined = any(frame.inlined and layout.is_closure(frame.name) for frame in stack.frames[:4])
-        return crash._replace(
-            running=running, panic=Panic(kind, goroutine.get("goid") if goroutine else None, closure, capture, inlined)
-        )
+        return crash._replace(running=running, panic=_panic(stack, goroutine, signal, cause))

@@ -44,6 +44,8 @@ def _text(address: int, kind: gdb.Type | None) -> str:
         return (
             "nil" if not word else f"map of {memory.number(word)} entries" if name.startswith("map[") else f"{word:#x}"
         )
+    if name.removeprefix("struct ").startswith("[]"):
+        return f"slice of {memory.number(address + 8)} at {word or 0:#x}" if word else "nil"
     return values.formatted(types.at(address, kind))
 
 
@@ -107,5 +109,8 @@ def show(value: gdb.Value, name: str) -> Shown:
     with runtime.known_layout():
         block = block_of(value, name)
         if block is None:
-            raise UnusableInput("The compiler did not keep that func value here.", "Build with -gcflags='all=-N -l'.")
+            raise UnusableInput(
+                "That func value is not in memory here.",
+                ("Give `closure show` its name, or build with -gcflags='all=-N -l'."),
+            )
         return describe(block)

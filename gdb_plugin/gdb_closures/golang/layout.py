@@ -50,11 +50,16 @@ def is_closure(name: str) -> bool:
 
 
 def _gdb_type(entry: Entry | None) -> gdb.Type | None:
-    try:
-        return gdb.lookup_type(entry.name) if entry and entry.name else None
-    except gdb.error:
-        inner = _gdb_type(entry.type) if entry and entry.tag == Tag.POINTER else None  # GDB gives pointers no names
+    """Through symbols, because lookup_type would give GDB's own 4-byte `int`."""
+    if entry is None:
+        return None
+    if entry.tag == Tag.POINTER and entry.type and entry.name.startswith("*"):  # GDB gives pointers no names
+        inner = _gdb_type(entry.type)
         return None if inner is None else inner.pointer()
+    lookups = (gdb.lookup_global_symbol, gdb.lookup_static_symbol)
+    domains = (getattr(gdb, "SYMBOL_TYPE_DOMAIN", gdb.SYMBOL_VAR_DOMAIN), gdb.SYMBOL_STRUCT_DOMAIN)
+    symbols = (lookup(entry.name, domain) for domain in domains for lookup in lookups)
+    return next((symbol.type for symbol in symbols if symbol), None)
 
 
 def slot_for(variable: Entry, offset: int) -> Slot:

@@ -5,7 +5,6 @@ A chunk is free exactly if a free list or a top chunk has it, so the lists are r
 
 from __future__ import annotations
 
-import re
 import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,7 +32,6 @@ _BIN_COUNT = 127
 # By its chunk's size, how many entries a tcache_perthread_struct has and where: from 2.26, 2.30 and 2.42.
 _TCACHE_BINS = {0x250: (64, 64), 0x290: (64, 128), 0x300: (76, 152)}
 _TLS_BYTES = 2048
-_LINK_MAP_BYTES = 1024
 
 
 class Chunk(NamedTuple):
@@ -98,7 +96,7 @@ class GlibcHeap:
         return []
 
     @cached_property
-    def _main_range(self) -> tuple[int, int]:
+    def main_range(self) -> tuple[int, int]:
         bins = self.arenas[0].bins
         top, size = self._word(bins + _TOP), self._word(bins + _SYSTEM_MEMORY)
         end = top + self._size(top + HEADER_BYTES)
@@ -112,8 +110,8 @@ class GlibcHeap:
         """The run of chunks that `address` belongs or belonged to."""
         if not self.arenas:
             return None
-        if self._main_range[0] <= address < self._main_range[1]:
-            return self._main_range
+        if self.main_range[0] <= address < self.main_range[1]:
+            return self.main_range
         start = address - address % _HEAP_ALIGNMENT
         if mapping_at(self._mappings, start) and any(self._word(start) == arena.address for arena in self.arenas[1:]):
             return start, start + self._word(start + 16)
@@ -159,7 +157,7 @@ class GlibcHeap:
     def _tcaches(self) -> Iterator[list[int]]:
         """Each thread's TLS points to its tcache. The main thread's is the main heap's first chunk as well."""
         seen = set()
-        for start in chain([self._main_range[0] + HEADER_BYTES], self._thread_words()):
+        for start in chain([self.main_range[0] + HEADER_BYTES], self._thread_words()):
             if start not in seen:
                 seen.add(start)
                 if heads := self._tcache_heads(start):
@@ -223,7 +221,7 @@ class GlibcHeap:
             self.all_free[: bisect_right(self.all_free, (address,))][-1:] if "all_free" in vars(self) else self._free
         )
         start = max((chunk.start for chunk in known if first <= chunk.start <= address), default=0)
-        start = start or (first + HEADER_BYTES if first == self._main_range[0] else 0)
+        start = start or (first + HEADER_BYTES if first == self.main_range[0] else 0)
         for _ in range(_MAX_BOUNDARY_WALK if start else 0):
             size = self._size(start)
             if size < 32:
@@ -257,7 +255,7 @@ class GlibcHeap:
         if not self.arenas:
             return False
         peak = self._word(self.arenas[0].bins + _SYSTEM_MEMORY + 8)
-        return self._main_range[1] <= address < self._main_range[0] + peak
+        return self.main_range[1] <= address < self.main_range[0] + peak
 
     @property
     def is_in_use(self) -> bool:
@@ -293,35 +291,3 @@ class GlibcHeap:
             start for start in starts if address < start + self._size(start) - 8 and self.looks_like_chunk(start)
         )
         return next((self._chunk(start, "in use") for start in fitting), None)
-
-    @cached_property
-    def _loader_records(self) -> dict[int, tuple[int, int]]:
-        """l_map_start and l_map_end of each freed link_map, by where they were found."""
-        start, end = self._main_range if self.arenas else (0, 0)
-        # dlopen comes early in a program's life or late, so look at both ends of a large heap.
-        windows = {start, max(start, end - _MAX_DATA_BYTES)}
-        # Libraries are mapped near libc, where the arena is, so their addresses have much the same high half.
-        near = self.arenas[0].address >> 32 if self.arenas else 0
-        halves = b"|".join(re.escape(half.to_bytes(4, "little")) for half in (near - 1, near, near + 1) if half > 0)
-        found = {}
-        for window in windows if near else ():
-            data = self._read(window, min(end - window, _MAX_DATA_BYTES)) or b""
-            for match in re.finditer(b"(?:%s)(?=....(?:%s))" % (halves, halves), data, re.DOTALL):
-                position = match.start() - 4
-                low, high = struct.unpack_from("<QQ", data, position) if position >= 0 and position % 8 == 0 else (1, 0)
-                is_gone = low % 4096 == 0 and low < high < low + (1 << 31) and not mapping_at(self._mappings, low)
-                # l_phdr, earlier in the link_map, points just past the library's ELF header.
-                if is_gone and struct.pack("<Q", low + 64) in data[max(position - _LINK_MAP_BYTES, 0) : position]:
-                    found[window + position] = (low, high)
-        return found
-
-    @cached_property
-    def unloaded_libraries(self) -> list[tuple[int, int]]:
-        return list(set(self._loader_records.values()))
-
-    def unloaded_library_at(self, address: int) -> tuple[int, int] | None:
-        return next((span for span in self.unloaded_libraries if span[0] <= address < span[1]), None)
-
-    def in_loader_record(self, address: int) -> bool:
-        """A chunk that was handed out again may still hold the rest of a link_map."""
-        return any(-256 < position - address < _LINK_MAP_BYTES for position in self._loader_records)

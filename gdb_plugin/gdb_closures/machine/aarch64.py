@@ -71,7 +71,7 @@ def _steps(mnemonic: str, texts: list[str]) -> Steps:
         return [("cmp", (operands[1], operands[0]))]
     if not operands or not isinstance(operands[0], Register):
         return [({"ret": "ret", "brk": "ud2"}.get(mnemonic, "nop"), ())]
-    result, *sources = operands
+    result, sources = operands[0], operands[1:]
     if mnemonic in ("mov", "adrp", "adr", "fmov"):
         return [("mov", (sources[0], result))]
     if mnemonic in ("add", "sub") and len(sources) == 2 and result.size == 8 and isinstance(sources[0], Register):

@@ -66,8 +66,11 @@ class Flow:
         if not jump.is_jump or not jump.operands:
             return False
         target = self.machine.read(state, jump.address, jump.operands[0])[0]
-        table = target.sources[0][0] if target.how is How.LOAD else target
-        return table.how is How.SUM and (target is table or table.sources[0][0].how is How.CONSTANT)
+        # A function pointer is loaded or passed in. A case's address is computed, or comes from a static table.
+        if target.how is How.LOAD:
+            table = target.sources[0][0]
+            return table.how is How.SUM and table.sources[0][0].how is How.CONSTANT
+        return target.how in (How.SUM, How.MIX)
 
     def _solve(self) -> dict[int, State]:
         values: dict[Location, Value] = {name: (node, 0) for name, node in self.entry.items()}

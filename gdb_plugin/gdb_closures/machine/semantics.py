@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..names import keeps_registers
 from .instructions import ARGUMENT_REGISTERS, GENERAL_REGISTERS, Instruction, Memory, Operand, Register
-from .values import CONSTANT, FLAGS, GUARD, LAST_CALL, ZERO, How, Node, State, Value, is_stack_address, plus
+from .values import CONSTANT, FLAGS, GUARD, LAST_CALL, ZERO, How, Location, Node, State, Value, is_stack_address, plus
 
 _WORD_MOVES = frozenset({"mov", "movq", "movabs", "vmovq", "movsd", "movlps", "movlpd"})
 _VECTOR_MOVES = ("movap", "movup", "movdq", "vmovap", "vmovup", "vmovdq")
@@ -122,7 +122,8 @@ class Machine:
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
-        for location in (*filter(is_stack_address, self.arguments(state)), *self._convention.written):
+        written: list[Location] = [*filter(is_stack_address, self.arguments(state)), *self._convention.written]
+        for location in written:
             result = self.node(How.CALL, pc, location, [])
             result.arguments, result.after_call = inputs, state.after_call
             result.register = location if isinstance(location, str) else "slot"

@@ -94,6 +94,12 @@ def source_paths() -> dict[str, str]:
     return {}
 
 
+@per_program
+def build_folders() -> dict[str, None]:
+    """Where the code seen so far was compiled."""
+    return {}
+
+
 def source_of(line: gdb.Symtab_and_line) -> Source | None:
     table = line.symtab
     if table is None or not line.line:
@@ -173,9 +179,11 @@ def debug_files() -> Iterator[DebugFile]:
 def functions_at(address: int) -> list[Entry]:
     file = debug_file_at(address)
     try:
-        return file.functions_at(address - _biases[file]) if file else []
+        found = file.functions_at(address - _biases[file]) if file else []
+        build_folders().update(dict.fromkeys(function.unit.directory for function in found))
     except DWARF_ERRORS:
         return []
+    return found
 
 
 def function_at(address: int) -> Entry | None:

@@ -30,6 +30,10 @@ def all_threads() -> list[gdb.InferiorThread]:
     return sorted(stopped, key=lambda thread: (thread is not current, thread.num))
 
 
+def all_are_known() -> bool:
+    return len(all_threads()) == len(gdb.selected_inferior().threads())
+
+
 @per_stop
 def _registers(thread: gdb.InferiorThread) -> tuple[int, int]:
     found = []

@@ -19,7 +19,7 @@ def _prose(text: str) -> str:
     return "".join(part if index % 2 else _escaped(part) for index, part in enumerate(parts))
 
 
-def _fenced(lines: list[str], language: str = "", indent: str = "") -> list[str]:
+def fenced(lines: list[str], language: str = "", indent: str = "") -> list[str]:
     fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
     return ["", *(indent + line for line in (fence + language, *map(inert, lines), fence)), ""] if lines else []
 
@@ -29,11 +29,11 @@ def as_markdown(report: Report) -> str:
     lines = [f"## {_prose(verdict.summary)}", "", f"**{verdict.kind}**, {verdict.confidence}"]
     quoted = [(source, text) for source, text in quoted_sources(report) if text]
     language = "go" if quoted and quoted[0][0].file.endswith(".go") else "cpp"
-    lines += _fenced([line for source, text in quoted for line in (f"// {source}", text)], language) or [""]
+    lines += fenced([line for source, text in quoted for line in (f"// {source}", text)], language) or [""]
     for number, step in enumerate(report.steps, start=1):
         lines.append(f"{number}. {_prose(step.text)} *({step.basis})*")
         cells = next((block.cells for block in report.memory if block.id == step.table), ())
-        lines += _fenced(cell_lines(cells, ""), indent=" " * len(f"{number}. "))
+        lines += fenced(cell_lines(cells, ""), indent=" " * len(f"{number}. "))
     lines += ["", f"**Fix:** {_prose(report.fix)}"] * bool(report.fix)
     for note in (*report.notes, *[STORED] * report.stored):
         lines += ["", f"**Note:** {_prose(note)}"]
@@ -44,5 +44,5 @@ def as_markdown(report: Report) -> str:
         "Signature": [report.signature],
     }
     for title, listing in listings.items():
-        lines += ["", f"**{title}:**", *_fenced(listing)] * bool(listing)
+        lines += ["", f"**{title}:**", *fenced(listing)] * bool(listing)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"

@@ -9,7 +9,7 @@ from functools import cached_property
 import gdb
 
 from .. import names
-from ..callables import libcxx
+from ..callables import boost, libcxx
 from ..callables.decode import held_target
 from ..callables.held import Held, held_by, layout_of_invoker, wrapper_type_of
 from ..callables.layout import Layout
@@ -41,27 +41,35 @@ class Group:
 
     def wrapper_address(self, receiver: int) -> int | None:
         """A libc++ holder on the heap does not say which wrapper points to it."""
-        is_holder = self.layout.manager_offset is None
-        return receiver if not is_holder or memory.number(receiver + _LIBCXX_POINTER) == receiver else None
+        is_holder = self.layout.marker_offset is None
+        if is_holder:
+            return receiver if memory.number(receiver + _LIBCXX_POINTER) == receiver else None
+        return receiver + min(self.layout.marker_offset or 0, 0)
+
+
+def _layout_at(invoker: int) -> Layout | None:
+    function, symbol = code.function_at(invoker), code.symbol_at(invoker)
+    name = qualified_name(function) if function else names.function_name(symbol.name) if symbol else ""
+    return layout_of_invoker(name) if code.is_function_start(invoker) else None
 
 
 def _group_for(first: int, second: int | None) -> Group | None:
-    if second is None:
-        contents = libcxx.vtable_functions(first)
-        return Group(libcxx.LAYOUTS[0], contents)
-    if not code.is_function_start(first) or not code.is_function_start(second):
-        return None
-    function, symbol = code.function_at(second), code.symbol_at(second)
-    layout = layout_of_invoker(
-        qualified_name(function) if function else names.function_name(symbol.name) if symbol else ""
-    )
-    return Group(layout, (second, first)) if layout and layout.manager_offset is not None else None
+    if second is not None:
+        layout = _layout_at(second) if code.is_function_start(first) else None
+        return Group(layout, (second, first)) if layout and (layout.marker_offset or 0) > 0 else None
+    for functions, owner in (
+        (libcxx.vtable_functions(first), libcxx.LAYOUTS[0]),
+        (boost.vtable_functions(first), boost.LAYOUTS[0]),
+    ):
+        if _layout_at(functions[0]) is owner:
+            return Group(owner, functions)
+    return None
 
 
 def _is_live(group: Group, receiver: int) -> bool:
     heap = oracle.heap()
     if heap.extent(receiver):
-        if heap.is_free(receiver + (group.layout.manager_offset or 0)):
+        if heap.is_free(receiver + (group.layout.marker_offset or 0)):
             return False
         if group.wrapper_address(receiver) is None and not heap.looks_like_chunk(receiver):
             return False
@@ -69,6 +77,10 @@ def _is_live(group: Group, receiver: int) -> bool:
         # A stack is full of dead copies, so there a variable has to vouch for it.
         place = oracle.place_of(receiver, Expected(group.wrapper_type))
         if place.dead or (place.region == "stack" and place.life != "alive"):
+            return False
+        # An optional's flag follows its value. Other unions cannot be told from it, and get the same test.
+        size = group.wrapper_type.sizeof if group.wrapper_type else 0
+        if place.owner and not place.certain and size and memory.number(receiver + size, 1) != 1:
             return False
         if place.region != "unknown" and group.wrapper_address(receiver) is None:
             return False
@@ -81,7 +93,7 @@ def _is_live(group: Group, receiver: int) -> bool:
 def live_objects(progress: search.Progress) -> tuple[list[Group], list[int]]:
     """The groups, and the addresses of wrappers whose code has been unloaded."""
     groups: dict[tuple[int, int | None], Group | None] = {}
-    heap = oracle.heap()
+    unloaded = oracle.unloaded().libraries
     orphans: list[int] = []
     for address, first, second in search.candidates(progress):
         if (first, second) not in groups:
@@ -89,12 +101,10 @@ def live_objects(progress: search.Progress) -> tuple[list[Group], list[int]]:
                 groups = {key: group for key, group in groups.items() if group}
             groups[first, second] = _group_for(first, second) if code.section_at(first) else None
         if group := groups[first, second]:
-            receiver = address - (group.layout.manager_offset or 0)
+            receiver = address - (group.layout.marker_offset or 0)
             if _is_live(group, receiver):
                 group.receivers.append(receiver)
-        elif second and any(
-            low + 4096 <= first < high and low + 4096 <= second < high for low, high in heap.unloaded_libraries
-        ):
+        elif second and any(low + 4096 <= first < high and low + 4096 <= second < high for low, high in unloaded):
             orphans += _orphan(address, first, second)
     return [group for group in groups.values() if group and group.receivers], orphans
 
@@ -103,5 +113,5 @@ def _orphan(address: int, first: int, second: int) -> Iterator[int]:
     """The loader's own freed records hold such pairs too, and so does dead stack."""
     place = oracle.place_of(address)
     is_held = place.life == "alive" and (place.region != "static" or not code.is_runtime(address))
-    if is_held and first != second and abs(first - second) < 1 << 16 and not oracle.heap().in_loader_record(address):
+    if is_held and first != second and abs(first - second) < 1 << 16 and not oracle.unloaded().is_in_a_record(address):
         yield address - 16

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..dwarf.constants import At
 from ..evidence import gaps, oracle
 from ..evidence.captures import CaptureReader, pointers_in
-from ..model import Confidence, Kind, Verdict
+from ..model import Kind, Verdict
 from ..process import cache, memory, session, types
 from ..views import Census, Scan
 from . import ownership, slack
@@ -93,10 +94,7 @@ def _findings(groups: list[Group], orphans: list[int]) -> tuple[Verdict, ...]:
     found: dict[object, Verdict] = {}
     for verdict, wrapper in suspects:
         if wrapper not in stale:
-            # On the heap, nothing but its bytes vouches for the wrapper itself.
-            vouched = wrapper is not None and not oracle.heap().extent(wrapper) and verdict.kind != "unloaded-code"
-            confidence: Confidence = "proven" if vouched else verdict.confidence
-            found.setdefault((verdict.kind, verdict.closure, verdict.capture), verdict._replace(confidence=confidence))
+            found.setdefault((verdict.kind, verdict.closure, verdict.capture), verdict)
     return tuple(found.values())
 
 
@@ -108,11 +106,12 @@ def _census(groups: list[Group]) -> tuple[Census, ...]:
         name = target.title if target.kind not in ("function", "member") else f"{target.kind} pointers"
         listed = tuple(filter(None, map(group.wrapper_address, group.receivers[:_LISTED])))
         row = Census(source and source.file, source and source.line, count, count * (target.size or 0), name, listed)
-        if known := rows.get((name, source)):  # one lambda in wrappers of several types
+        key = (name, source, target.entry.number(At.DECL_COLUMN) if target.entry else None)
+        if known := rows.get(key):  # one lambda in wrappers of several types
             row = row._replace(
                 count=row.count + known.count, bytes=row.bytes + known.bytes, addresses=(*known.addresses, *listed)
             )
-        rows[name, source] = row
+        rows[key] = row
     return tuple(sorted(rows.values(), key=lambda row: (-row.count, row.name)))
 
 
@@ -120,6 +119,7 @@ def find_groups(progress: Progress) -> tuple[list[Group], list[int]]:
     cache.follow_inferior()
     gaps.require_process()
     gaps.require_matching_program()
+    gaps.require_cpp("scan")
     return live_objects(progress)
 
 
@@ -128,7 +128,7 @@ def scan(progress: Progress) -> Scan:
         groups, orphans = find_groups(progress)
         notes = [gaps.truncation()] * bool(gaps.truncation())
         if not oracle.heap().is_in_use:
-            notes.append("The heap is not glibc's, so stale copies in freed memory may be counted, and none is judged.")
+            notes.append("No glibc heap is in use. Objects in another allocator's may be stale, and are not judged.")
             judged = [
                 group
                 for group in groups

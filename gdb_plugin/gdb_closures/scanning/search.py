@@ -1,7 +1,7 @@
 """Searches writable memory for what a function object starts with, in one pass of a regular expression.
 
 A manager and an invoker side by side share their high bytes with the program's code, and little else does.
-libc++ has a vptr instead, and its few vtables are searched for by their whole addresses.
+libc++ and Boost have a vtable pointer instead, and their few vtables are searched for by their whole addresses.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def _is_users(address: int) -> bool:
 
 def _code_ranges() -> list[tuple[int, int]]:
     texts = [(start, end) for start, end, name in session.sections() if name == ".text" and _is_users(start)]
-    return texts + oracle.heap().unloaded_libraries
+    return texts + oracle.unloaded().libraries
 
 
 def _pair_patterns() -> list[tuple[int, re.Pattern[bytes]]]:
@@ -61,19 +61,19 @@ def _pair_patterns() -> list[tuple[int, re.Pattern[bytes]]]:
     return [(skip, re.compile(pattern, re.DOTALL)) for skip, pattern in patterns]
 
 
-def _holder_vtables() -> list[int]:
+def _vtables() -> list[int]:
+    """The words with which a libc++ holder or a boost::function may start."""
     found = []
     for file in code.debug_files():
-        found += [
-            code.bias_of_file(file) + address + 16
-            for address in file.elf.symbols_starting(b"_ZTVNSt3__110__function6__funcI")
-        ]
+        bias = code.bias_of_file(file)
+        found += [bias + address + 16 for address in file.elf.symbols_starting(b"_ZTVNSt3__110__function6__funcI")]
+        found += [bias + address + flag for address in file.elf.symbols_starting(b"_ZZN5boost") for flag in (0, 1)]
     return found
 
 
 def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
-    """The address and the words of each pair of code addresses, and of each libc++ vptr with None."""
-    patterns, vtables = _pair_patterns(), _holder_vtables()
+    """The address and the words of each pair of code addresses, and of each vtable pointer with None."""
+    patterns, vtables = _pair_patterns(), _vtables()
     vptr = re.compile(b"|".join(re.escape(struct.pack("<Q", table)) for table in vtables)) if vtables else None
     for start, data in chunks(progress):
         for skip, pattern in patterns:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..cli.build import compile_program
+from ..cli.inputs import open_inputs
 from .explanation import Explanation
 from .session import GdbSession, PathLike
 
@@ -41,6 +43,9 @@ class Lab:
 
     def explain(self, program: PathLike, core: PathLike | None = None) -> Explanation:
         """Explain a core or, with none, run the program to its crash."""
+        if core:  # as the launcher does, so that it may be compressed, and a wrong program is refused
+            inputs = open_inputs([os.fspath(program), os.fspath(core)], tempfile.mkdtemp(dir=self.folder))
+            program, core = inputs.program or program, inputs.core.path
         with self.open(program, core) if core else self.crash(program) as session:
             return session.explain()
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gdb
 
 from ..callables.decode import Decoded
-from ..callables.target import Target, shape_of
+from ..callables.shape import shape_of
+from ..callables.target import Target
 from ..diagnosis import traced
 from ..diagnosis.finding import Finding
 from ..dwarf.entry import Entry

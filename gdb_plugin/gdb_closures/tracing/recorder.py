@@ -9,7 +9,7 @@ import gdb
 
 from ..callables.decode import Decoded, decode_wrapper
 from ..callables.libstdcxx import MANAGER_OPERATIONS
-from ..callables.target import shape_of
+from ..callables.shape import shape_of
 from ..diagnosis.finding import Finding
 from ..dwarf.types import is_trivially_copyable, size_of
 from ..model import Event
@@ -227,4 +227,4 @@ def _describe(hit: Hit) -> str:
     title = f"lambda at {shape.source}" if shape.kind == "lambda" else shape.name or shape.kind
     is_libcxx = hit.kind.sizeof > 32
     inline = size <= 24 if is_libcxx else size <= 16 and is_trivially_copyable(argument)
-    return f"{title}, {size} bytes, kept {'inline' if inline else 'on the heap'}"
+    return f"{title}, {size} byte{'s' * (size != 1)}, kept {'inline' if inline else 'on the heap'}"
