@@ -94,6 +94,16 @@ def test_coroutine_handles(workshop, closure_lab, build):
     assert f"awaited by outer at {AWAITING}:{line_of(AWAITING, 'outer waits')}" in session.command("closure bt")
 
 
+@pytest.mark.parametrize("build", ["gcc-O0", "clang-O0"])
+def test_the_line_of_an_await_that_gives_a_value(workshop, closure_lab, build):
+    source = "awaiting_values.cpp"
+    session = closure_lab.open(*workshop.build(source, build, "-std=c++20"))
+    for command in ("break pause_here", "run", "up"):
+        session.command(command)
+    assert session.json("show", "started.handle")["waits_at"]["line"] == line_of(source, "count waits")
+    assert session.json("show", "fresh.handle")["waits_at"]["line"] == line_of(source, "count begins")
+
+
 def test_no_line_is_guessed_in_optimised_code(workshop, closure_lab):
     session = closure_lab.open(*workshop.build(AWAITING, "gcc-O2", "-std=c++20"))
     for command in ("break pause_here", "run", "up"):

@@ -15,13 +15,14 @@ from ..dwarf.file import instances
 from ..dwarf.types import is_optimised, lambda_of, lambda_source, locals_of, qualified_name
 from ..process import code, memory, types
 from ..source import Source
-from .resume_point import line_that_stored
+from .resume_point import line_that_awaited, line_that_stored
 from .target import Part
 
 FRAME_VARIABLES = ("frame_ptr", "__coro_frame")
 _MARKERS = frozenset({*FRAME_VARIABLES, "__promise", "_Coro_promise"})
 _PROMISES = ("_Coro_promise", "__promise", "__p")
 _STATES = ("_Coro_resume_index", "__coro_index", "__resume_at")
+_GCC_INITIAL_SUSPEND = 2
 _SCOPE_SUFFIX = re.compile(r"[._]\d+[._]\d+$")  # GCC numbers a local's field by its block
 _MAX_CHAIN = 256
 _nested: list[None] = []
@@ -117,7 +118,9 @@ class Coroutine:
         family = [
             item for item in self._functions[0].unit.functions if linkage and item.text(At.LINKAGE_NAME) == linkage
         ]
-        return line_that_stored({*self._functions[:1], *family, *instances(self._functions[0])}, offset, state)
+        if field.name == _STATES[0] and state == _GCC_INITIAL_SUSPEND:
+            return line_that_stored(self._functions[0], offset, state)  # its calls carry the function's last line
+        return line_that_awaited({*self._functions[:1], *family, *instances(self._functions[0])}, offset, state)
 
     @cached_property
     def parts(self) -> list[Part]:

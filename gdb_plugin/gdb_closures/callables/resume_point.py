@@ -1,4 +1,4 @@
-"""Where a suspended coroutine waits: the line of the instruction that stored its present state."""
+"""Where a suspended coroutine waits: found from the instruction that stored its present state."""
 
 from __future__ import annotations
 
@@ -24,8 +24,27 @@ def constant_stores(function: Entry) -> Iterator[tuple[int, int, int]]:
                     yield item.address, address[1], stored[1]
 
 
-def line_that_stored(functions: Iterable[Entry], place: int, state: int) -> Source | None:
-    """None unless every such store has the same line."""
-    stores = (store for function in functions for store in constant_stores(function))
-    lines = {code.source_at(pc) for pc, where, value in stores if (where, value) == (place, state)}
+def _stores_of(function: Entry, place: int, state: int) -> Iterator[int]:
+    return (pc for pc, where, value in constant_stores(function) if (where, value) == (place, state))
+
+
+def _only_line(addresses: Iterable[int]) -> Source | None:
+    lines = {code.source_at(pc) for pc in addresses}
     return lines.pop() if len(lines) == 1 else None
+
+
+def line_that_stored(function: Entry, place: int, state: int) -> Source | None:
+    return _only_line(_stores_of(function, place, state))
+
+
+def _next_suspend_call(function: Entry, after: int) -> int:
+    flow = disassembly.flow_of(function)
+    calls = (item for item in (flow.instructions if flow else ()) if item.is_call and item.address > after)
+    return next((call.address for call in calls if "await_suspend" in call.symbol), 0)
+
+
+def line_that_awaited(functions: Iterable[Entry], place: int, state: int) -> Source | None:
+    """GCC may give the store the function's last line, but the await_suspend call after it has the co_await's."""
+    return _only_line(
+        _next_suspend_call(function, pc) for function in functions for pc in _stores_of(function, place, state)
+    )

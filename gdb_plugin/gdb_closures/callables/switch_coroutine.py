@@ -30,7 +30,7 @@ def show(function: Entry, state: gdb.Value) -> Shown:
     # Counters are set once; the state gets a value of its own at each yield.
     place = max(sorted(places), key=lambda candidate: len({constant for at, constant in stores if at == candidate}))
     current = int(places[place])
-    line = line_that_stored([function], place, current) if current and not is_optimised(function) else None
+    line = line_that_stored(function, place, current) if current and not is_optimised(function) else None
     if current == 0:
         where, why = "at its start", ""
     elif all(store != (place, current) for store in stores):

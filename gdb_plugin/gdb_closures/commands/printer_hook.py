@@ -26,6 +26,7 @@ _NAMED = (
     "boost::function<",
 )
 _ABSEIL = ("AnyInvocable", "FunctionRef")  # inside a namespace named for its release
+_texts_handed_out: set[str] = set()
 
 
 def _may_be_callable(kind: gdb.Type) -> bool:
@@ -43,6 +44,29 @@ def _may_be_callable(kind: gdb.Type) -> bool:
 def _in_backtrace() -> bool:
     """GDB 13 and later say when they are printing a frame's arguments."""
     return hasattr(gdb, "print_options") and bool(gdb.print_options().get("summary"))
+
+
+class _Text:
+    """GDB/MI turns a child that is a Python string into an array of char, and would show its length alone."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def to_string(self) -> str:
+        return self._text
+
+    @classmethod
+    def of(cls, array: gdb.Value) -> _Text | None:
+        # Not told by its address: asking for that makes GDB call malloc in the program.
+        if (
+            not _texts_handed_out
+            or array.is_lazy
+            or array.type.strip_typedefs().target().name != "char"
+            or array.is_optimized_out
+        ):
+            return None
+        text = array.string(errors="replace")
+        return cls(text) if text in _texts_handed_out else None
 
 
 class _Printer:
@@ -68,7 +92,9 @@ class _Printer:
         listed = list(children)
         if not listed:
             raise AttributeError("children")
-        return lambda: iter([("[callable]", summary), *listed] if summary else listed)
+        listed[:0] = [("[callable]", summary)] if summary else []
+        _texts_handed_out.update(child for _, child in listed if isinstance(child, str))
+        return lambda: iter(listed)
 
     def _after_summary(self) -> Children:
         children, self._children = self._children, iter(())
@@ -82,8 +108,10 @@ class Lookup:
     def __init__(self) -> None:
         self.enabled = True
 
-    def __call__(self, value: gdb.Value) -> _Printer | None:
+    def __call__(self, value: gdb.Value) -> _Printer | _Text | None:
         kind = value.type.strip_typedefs()
+        if kind.code == gdb.TYPE_CODE_ARRAY:
+            return _Text.of(value)
         if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
             return None  # GDB asks again for the referent
         if kind.code == gdb.TYPE_CODE_FUNC:  # Go's func types are typedefs, named `func(...)` or `package.Name`
