@@ -11,7 +11,8 @@ def _load_closure_forensics() -> None:
 
     if "gdb" not in sys.modules:
         raise SystemExit("This is a GDB plugin. Start gdb and `source` it, or run `closure-forensics --help`.")
-    home = os.path.dirname(os.path.realpath(__file__))
+    # Not __file__: when another Python script sources this one, that still names the other.
+    home = os.path.dirname(os.path.realpath(_load_closure_forensics.__code__.co_filename))
 
     def library_folders() -> list[str]:
         venv = os.path.join(os.path.dirname(home), ".venv", "lib")
@@ -26,6 +27,9 @@ def _load_closure_forensics() -> None:
                 return PathFinder.find_spec(name, library_folders())
             return None
 
+    if not os.path.isdir(os.path.join(home, "gdb_closures")):
+        print(f"closure-forensics: gdb_closures is not in {home}. Source the file that `closure-forensics path` names.")
+        return
     if "gdb_closures" not in sys.modules:
         sys.meta_path.append(Finder())  # last, so that other plugins keep their own copies
     from gdb_closures.commands import install

@@ -29,7 +29,7 @@ def once(command):
     process = subprocess.Popen(list(map(os.fspath, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if command[0] == LAUNCHER and process.returncode not in (0, 1):
+    if process.returncode not in ((0, 1) if command[0] == LAUNCHER else (0,)):
         raise SystemExit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
@@ -180,6 +180,7 @@ def triage():
 
 def go():
     for title, name, args, runs in (
+        ("a nil pointer", "go-nil-pointer", (), 7),
         ("a nil map", "go-nil-map", (), 7),
         ("a 1 GB goroutine stack", "go-overflow", ("1024",), 1),
     ):

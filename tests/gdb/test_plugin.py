@@ -34,6 +34,19 @@ def test_from_gdbinit_and_a_symlink(workshop, tmp_path):
     )
 
 
+def test_from_another_python_script(tmp_path):
+    (tmp_path / "init.py").write_text(f"gdb.execute('source {loader_path()}')\n")
+    command = ["gdb", "-nx", "-batch", "-x", tmp_path / "init.py", "-ex", "help closure"]
+    assert "closure explain" in subprocess.check_output(command, text=True)
+
+
+def test_a_loader_that_was_copied_alone(tmp_path):
+    copy = shutil.copy(loader_path(), tmp_path)
+    result = subprocess.run(["gdb", "-nx", "-batch", "-x", copy], capture_output=True, text=True)
+    assert "closure-forensics path" in result.stdout
+    assert "Traceback" not in result.stderr
+
+
 def test_live_process(workshop, closure_lab):
     session = closure_lab.crash(*workshop.build("retry"))
     session.command("frame 2")

@@ -72,33 +72,29 @@ class _Text:
 class _Printer:
     def __init__(self, value: gdb.Value) -> None:
         self._value = value
-        self._children: Children | None = None
-
-    def _read(self) -> tuple[str | None, Children]:
-        from .printer import view
-
-        return view(self._value)
+        self._children: list[tuple[str, object]] | None = None
 
     def to_string(self) -> str | None:
-        summary, self._children = ("...", iter(())) if _in_backtrace() else self._read()
+        self._children = []
+        if _in_backtrace():
+            return "..."
+        from .printer import view
+
+        summary, children = view(self._value)
+        self._children = list(children)
         return summary
 
     @property
     def children(self) -> Callable[[], Children]:
         """`print` asks for the summary first. GDB/MI does not, and shows none for a value that has children."""
-        if self._children is not None:
-            return self._after_summary
-        summary, children = self._read()
-        listed = list(children)
-        if not listed:
+        if self._children is None:
+            summary = self.to_string()
+            captures: list[tuple[str, object]] = self._children or []
+            self._children = [("[callable]", summary), *captures] if summary and captures else captures
+            _texts_handed_out.update(child for _, child in self._children if isinstance(child, str))
+        if not (listed := self._children):
             raise AttributeError("children")
-        listed[:0] = [("[callable]", summary)] if summary else []
-        _texts_handed_out.update(child for _, child in listed if isinstance(child, str))
         return lambda: iter(listed)
-
-    def _after_summary(self) -> Children:
-        children, self._children = self._children, iter(())
-        return children or iter(())
 
 
 class Lookup:

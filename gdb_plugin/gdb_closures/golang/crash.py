@@ -47,8 +47,8 @@ def _fatal_caller(goroutine: Goroutine) -> tuple[int, int] | None:
         else None
     )
     for index, word in enumerate(memoryview(data or b"").cast("Q")):
-        called = code.function_at(disassembly.direct_call_before(word) or 0) if code.is_code(word) else None
-        if called and called.name in _FATAL_CALLS:
+        called = code.block_at(disassembly.direct_call_before(word) or 0) if code.is_code(word) else None
+        if called and called.function and called.function.name in _FATAL_CALLS:
             return start + 8 * index + 8, word
     return None
 
