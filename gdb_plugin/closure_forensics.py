@@ -12,7 +12,7 @@ def _load_closure_forensics() -> None:
     if "gdb" not in sys.modules:
         raise SystemExit("This is a GDB plugin. Start gdb and `source` it, or run `closure-forensics --help`.")
     # Not __file__: when another Python script sources this one, that still names the other.
-    home = os.path.dirname(os.path.realpath(_load_closure_forensics.__code__.co_filename))
+    home = os.path.dirname(os.path.realpath(sys._getframe().f_code.co_filename))
 
     def library_folders() -> list[str]:
         venv = os.path.join(os.path.dirname(home), ".venv", "lib")

@@ -90,6 +90,16 @@ def test_a_missing_or_mismatched_library_is_named(closure_lab, tmp_path):
     assert report["verdict"]["confidence"] != "proven"
 
 
+def test_a_library_loaded_by_a_relative_path_with_a_system_library_s_name(closure_lab, tmp_path):
+    source = "struct N { int v; };\nint use(N* n) { auto f = [n] { return n->v; }; return f(); }"
+    (tmp_path / "own").mkdir()
+    closure_lab.build_text(source, "-shared", "-fPIC").rename(tmp_path / "own" / "libz.so.1")
+    (tmp_path / "main.cpp").write_text("struct N; int use(N*); int main() { return use(nullptr); }")
+    subprocess.run(["g++", "-g", "main.cpp", "-Lown", "-l:libz.so.1", "-Wl,-rpath,own"], cwd=tmp_path, check=True)
+    launch("run", "--core", "core", "--", "./a.out", cwd=tmp_path, status=1)
+    assert said(explain(tmp_path / "a.out", tmp_path / "core")) == ("null-capture", 2, "n")
+
+
 def damaged(core, seed):
     rng, data, opened = random.Random(seed), bytearray(core.read_bytes()), Core(str(core))
     writable = [load for load in opened.loads if load.flags & 2 and load.filesz]

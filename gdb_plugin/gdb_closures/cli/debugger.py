@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 DEFAULT_TIMEOUT = 300
 _START_TIMEOUT = 30
 _LOG = "gdb.log"
+_SYSTEM_LIBRARIES = ("/lib", "/usr/lib")
 
 
 def loader_path() -> str:
@@ -152,7 +153,9 @@ class Debugger:
         version = (os.path.realpath(program), os.stat(program).st_mtime_ns)
         # A library may have been loaded by a relative path, or moved along with its program.
         beside = dict.fromkeys(os.path.dirname(path) for path in (version[0], *(item.path for item in core.files)))
-        folders = beside if self.options.sysroot is None else list(beside)[:1]
+        # GDB takes the first file of that name, so a program's own copy has to come before the system's.
+        folders = sorted(beside, key=lambda folder: folder.startswith(_SYSTEM_LIBRARIES))
+        folders = folders if self.options.sysroot is None else list(beside)[:1]
         setup = [f"set solib-search-path {':'.join(map(self._link, filter(os.path.isdir, folders)))}"]
         setup += [f"file {self._link(program)}"] * (version != self._program)
         self._program = None
