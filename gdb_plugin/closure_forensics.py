@@ -23,7 +23,7 @@ def _load_closure_forensics() -> None:
         """Serves our packages to GDB's Python, which is seldom the one that they were installed for."""
 
         def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-            if name in ("gdb_closures", "pygments", "jinja2", "markupsafe"):
+            if name in ("gdb_closures", "pygments", "jinja2", "markupsafe", "zstandard"):
                 return PathFinder.find_spec(name, library_folders())
             return None
 

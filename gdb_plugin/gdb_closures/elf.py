@@ -6,9 +6,11 @@ import os
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
+
+from .errors import UnusableInput
 
 MAGIC = b"\x7fELF"
 ET_CORE = 4
@@ -16,7 +18,7 @@ PT_LOAD, PT_NOTE = 1, 4
 PN_XNUM = 0xFFFF
 SHT_NOBITS = 8
 SHF_COMPRESSED = 0x800
-ELFCOMPRESS_ZLIB = 1
+ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD = 1, 2
 STT_FUNC = 2
 MACHINES = {62: "x86-64", 183: "AArch64"}
 MAX_TABLE_BYTES = 1 << 28
@@ -93,30 +95,44 @@ def padded(size: int, alignment: int = 4) -> int:
     return -(-size // alignment) * alignment
 
 
+def _inflater_for(method: int, path: str) -> Callable[[bytes], bytes]:
+    if method == ELFCOMPRESS_ZLIB:
+        return zlib.decompressobj().decompress
+    if method != ELFCOMPRESS_ZSTD:
+        raise DamagedElf("its debug sections are compressed with neither zlib nor zstd")
+    try:
+        import zstandard
+    except ImportError:  # it is compiled for one version of Python, which need not be GDB's
+        raise UnusableInput(
+            f"{path} has zstd-compressed debug info, and GDB's Python cannot import zstandard.",
+            "Unpack it with: objcopy --decompress-debug-sections FILE",
+        ) from None
+    return zstandard.ZstdDecompressor().decompressobj(read_across_frames=True).decompress  # LLD writes many frames
+
+
 class Section:
     """A section's contents. Only what is asked for is read; a compressed one is inflated just that far."""
 
     def __init__(self, elf: Elf, header: SectionHeader | None) -> None:
         self._elf = elf
-        self._inflater = None
+        self._inflater: Callable[[bytes], bytes] | None = None
         self._offset, self.size = (header.offset, header.size) if header and header.type != SHT_NOBITS else (0, 0)
         if header and header.flags & SHF_COMPRESSED:
             method, _, self.size, _ = COMPRESSION.unpack(self.read(0, COMPRESSION.size))
-            if method != ELFCOMPRESS_ZLIB:
-                raise DamagedElf("its debug sections are compressed with something other than zlib")
             self._offset += COMPRESSION.size
+            self._packed_end = header.offset + header.size
             self._inflated = bytearray()
-            self._inflater = zlib.decompressobj()
+            self._inflater = _inflater_for(method, elf.path)
 
     def read(self, offset: int, size: int) -> bytes:
         size = min(size, self.size - offset)
         if self._inflater is None:
             return self._elf.read(self._offset + offset, size)
-        while len(self._inflated) < offset + size and not self._inflater.eof:
-            if not (packed := self._elf.read(self._offset, _INFLATE_STEP)):
+        while len(self._inflated) < offset + size:
+            if not (packed := self._elf.read(self._offset, min(_INFLATE_STEP, self._packed_end - self._offset))):
                 break
             self._offset += len(packed)
-            self._inflated += self._inflater.decompress(packed)
+            self._inflated += self._inflater(packed)
         return bytes(self._inflated[offset : offset + max(size, 0)])
 
     def number(self, offset: int, size: int) -> int:

@@ -15,7 +15,16 @@ from gdb_closures.corefile.core import Core
 from gdb_closures.elf import Elf
 from support import SCENARIOS, expected, explain, launch, said
 
-FLAGS = ["-gsplit-dwarf", "-flto -O2", "-static", "-no-pie", "-gdwarf-4", "-gz", "-fdebug-types-section"]
+FLAGS = [
+    "-gsplit-dwarf",
+    "-flto -O2",
+    "-static",
+    "-no-pie",
+    "-gdwarf-4",
+    "-gz",
+    "-Wl,--compress-debug-sections=zstd",
+    "-fdebug-types-section",
+]
 
 
 @pytest.mark.parametrize("flags", FLAGS)
