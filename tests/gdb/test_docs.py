@@ -14,10 +14,13 @@ from support import ROOT, SCENARIOS
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SESSION = re.compile(r"(<!-- (core|live): (.*) -->\n```\n)((?s:.*?))(?=```)")
 NOISE = re.compile(r"^(Starting program|\[Thread|Using host|\[Inferior).*\n", re.MULTILINE)
+# Where in its turn a stack runs out depends on the size of the environment.
+LAST_TURN = re.compile(r"(?:^#\d.*\n)+(?=#\S+ +\(recursion)", re.MULTILINE)
 
 
 def normalised(text):
     """Without what differs between machines: addresses, counts, frame numbers and so the wrapping."""
+    text = LAST_TURN.sub("", text)
     return re.sub(r"0x[0-9a-f]+|#\d+|frame \d+|\d+,[\d,]+", "N", text).split()
 
 

@@ -78,7 +78,9 @@ def find(crash: Crash) -> Finding | None:
             )
         )
     used = f"{depth} turns of {recursion.bytes_per_turn:,} bytes filled the {recursion.stack_bytes // 1024:,} KiB stack"
-    steps.append(stop_step(crash, used, ("stack.end",)))
+    # Where in its turn the stack ran out is chance; the line to look at is the recursive call's.
+    last = stop_step(crash, used, ("stack.end",))
+    steps.append(last._replace(source=_source(first) or last.source))
     size = recursion.depth * recursion.bytes_per_turn
     cells = (
         Cell("end", 0, 0, "", "no room left"),
