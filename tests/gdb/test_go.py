@@ -43,6 +43,12 @@ def test_an_index_out_of_range_is_unrelated(closure_lab, tmp_path, build):
     assert "index out of range [4]" in closure_lab.explain(program).expect("unrelated").verdict.summary
 
 
+def test_a_deadlock_is_unrelated(closure_lab, build):
+    source = "package main\nfunc main() { never := make(chan int); func() { <-never }() }\n"
+    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="deadlock.go")
+    assert "deadlock" in closure_lab.explain(program).expect("unrelated").verdict.summary
+
+
 def test_retry(workshop, closure_lab, build):
     session = stopped(workshop, closure_lab, "go-retry", build)
     held = captures(session.json("show", "main.attempt"))

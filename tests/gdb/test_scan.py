@@ -53,3 +53,27 @@ def test_listing_in_a_live_process(workshop, closure_lab):
     assert "100 of 300 objects" in session.command(f"closure scan {PROGRAM}:{line_of(PROGRAM, 'kept')}")
     assert [item["value"] for item in session.json("show", "$closure8")["captures"]] == ["7"] * 3
     assert "No function object" in session.command(f"closure scan {PROGRAM}:1")
+
+
+def test_boost_functions_count_and_a_reset_optional_does_not(closure_lab):
+    source = """#include <boost/function.hpp>
+    #include <functional>
+    #include <optional>
+    int main(int argc, char**) {
+        new boost::function<int()>([argc] { return argc; });
+        int* number = new int(1);
+        std::optional<std::function<int()>> maybe = [number] { return *number; };
+        maybe.reset();
+        delete number;
+        __builtin_trap();
+    }"""
+    result = closure_lab.crash(closure_lab.build_text(source)).json("scan")
+    assert {row["line"]: row["count"] for row in result["closures"]} == {5: 1}
+    assert result["findings"] == []
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_tasks_are_counted_and_not_judged(workshop, build):
+    result = scan(workshop.crash("tasks.cpp", build, "-pthread"), status=0)
+    counts = {row["line"]: row["count"] for row in result["closures"]}
+    assert counts == {line_of("tasks.cpp", name): count for name, count in (("waiting", 30), ("finished", 1))}

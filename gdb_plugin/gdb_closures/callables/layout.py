@@ -36,6 +36,17 @@ class Placement(NamedTuple):
     is_pointer: bool = False  # the argument is itself the function pointer
 
 
+class Holder(NamedTuple):
+    """The polymorphic object in which a wrapper keeps its target. A scan finds it by its vptr."""
+
+    vtable_prefix: bytes  # of the vtable's symbol
+    slots: tuple[int, ...]  # of the functions made for the target, invoker first
+    offset_in_chunk: int = 0
+
+    def functions(self, vptr: int) -> tuple[int, ...]:
+        return tuple(memory.number(vptr + 8 * slot) or 0 for slot in self.slots)
+
+
 class Layout(NamedTuple):
     title: str
     classes: tuple[str, ...]
@@ -46,6 +57,7 @@ class Layout(NamedTuple):
     place: Callable[[tuple[Entry, ...], Entry], Placement]  # given the functions and the target's type
     storage_field: str | None = None  # the invoker's argument is this field's address
     marker_offset: int | None = None  # from the storage to what a scan searches for: the manager, or the vtable
+    holder: Holder | None = None
 
 
 @per_program

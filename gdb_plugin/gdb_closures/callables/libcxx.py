@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from ..dwarf.entry import Entry
 from ..dwarf.types import size_of
-from ..process import memory
-from .layout import Contents, Fields, Layout, Placement, offset_in_holder, through_vtable
+from .layout import Contents, Fields, Holder, Layout, Placement, offset_in_holder, through_vtable
 
 _BUFFER_BYTES = 32  # three pointers, rounded up to the largest alignment
 _FUNCTION_SLOTS = (6, 2)  # two destructors, two __clone, destroy and destroy_deallocate come before operator()
-
-
-def vtable_functions(vptr: int) -> tuple[int, ...]:
-    return tuple(memory.number(vptr + 8 * slot) or 0 for slot in _FUNCTION_SLOTS)
+_TASK_SLOTS = (5, 2)  # and here two destructors, __move_to, destroy and destroy_deallocate
 
 
 def _read_function(fields: Fields) -> Contents:
@@ -20,8 +16,7 @@ def _read_function(fields: Fields) -> Contents:
 
 
 def _read_task(fields: Fields) -> Contents:
-    # Two destructors, __move_to, destroy and destroy_deallocate come before operator().
-    return through_vtable(fields.word("__f_"), 5, 2)
+    return through_vtable(fields.word("__f_"), *_TASK_SLOTS)
 
 
 def _place(functions: tuple[Entry, ...], target: Entry) -> Placement:
@@ -41,6 +36,7 @@ LAYOUTS = (
         ("__function::__func::operator()",),
         ("_Fp", "_FD"),
         _place,
+        holder=Holder(b"_ZTVNSt3__110__function6__funcI", _FUNCTION_SLOTS),
     ),
     Layout(
         "std::packaged_task",
@@ -50,5 +46,6 @@ LAYOUTS = (
         ("__packaged_task_func::operator()",),
         ("_Fp", "_FD"),
         _place,
+        holder=Holder(b"_ZTVNSt3__120__packaged_task_funcI", _TASK_SLOTS),
     ),
 )

@@ -5,11 +5,12 @@ from __future__ import annotations
 from ..dwarf.constants import At, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.types import is_trivially_copyable, locals_of, subobjects
-from .layout import Contents, Fields, Layout, Placement, by_size, holding, offset_in_holder, through_vtable
+from .layout import Contents, Fields, Holder, Layout, Placement, by_size, holding, offset_in_holder, through_vtable
 
 # std::_Manager_operation, in order.
 MANAGER_OPERATIONS = ("__get_type_info", "__get_functor_ptr", "__clone_functor", "__destroy_functor")
 _STATICS = (Tag.VARIABLE, Tag.MEMBER)
+_TASK_SLOTS = (4,)  # after the two destructors, _M_complete_async and _M_is_deferred_future comes _M_run
 
 
 def _misaligned(target: Entry) -> str | None:
@@ -61,8 +62,7 @@ def _place_reference(functions: tuple[Entry, ...], target: Entry) -> Placement:
 
 
 def _read_task(fields: Fields) -> Contents:
-    # After the two destructors, _M_complete_async and _M_is_deferred_future comes _M_run.
-    return through_vtable(fields.word("_M_ptr"), 4)
+    return through_vtable(fields.word("_M_ptr"), *_TASK_SLOTS)
 
 
 def _place_task(functions: tuple[Entry, ...], target: Entry) -> Placement:
@@ -109,5 +109,6 @@ LAYOUTS = (
         ("_Task_state::_M_run",),
         ("_Fn",),
         _place_task,
+        holder=Holder(b"_ZTVNSt13__future_base11_Task_stateI", _TASK_SLOTS, 16),  # after a shared_ptr's counts
     ),
 )

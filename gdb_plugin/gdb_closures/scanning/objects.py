@@ -9,9 +9,9 @@ from functools import cached_property
 import gdb
 
 from .. import names
-from ..callables import boost, libcxx
+from ..callables import boost
 from ..callables.decode import held_target
-from ..callables.held import Held, held_by, layout_of_invoker, wrapper_type_of
+from ..callables.held import LAYOUTS, Held, held_by, layout_of_invoker, wrapper_type_of
 from ..callables.layout import Layout
 from ..callables.target import Target
 from ..dwarf.types import qualified_name
@@ -40,7 +40,7 @@ class Group:
         return held_target(self.held, receiver)
 
     def wrapper_address(self, receiver: int) -> int | None:
-        """A libc++ holder on the heap does not say which wrapper points to it."""
+        """A holder on the heap does not say which wrapper points to it."""
         is_holder = self.layout.marker_offset is None
         if is_holder:
             return receiver if memory.number(receiver + _LIBCXX_POINTER) == receiver else None
@@ -57,10 +57,8 @@ def _group_for(first: int, second: int | None) -> Group | None:
     if second is not None:
         layout = _layout_at(second) if code.is_function_start(first) else None
         return Group(layout, (second, first)) if layout and (layout.marker_offset or 0) > 0 else None
-    for functions, owner in (
-        (libcxx.vtable_functions(first), libcxx.LAYOUTS[0]),
-        (boost.vtable_functions(first), boost.LAYOUTS[0]),
-    ):
+    holders = [(layout.holder.functions(first), layout) for layout in LAYOUTS if layout.holder]
+    for functions, owner in (*holders, (boost.vtable_functions(first), boost.LAYOUTS[0])):
         if _layout_at(functions[0]) is owner:
             return Group(owner, functions)
     return None
@@ -71,7 +69,8 @@ def _is_live(group: Group, receiver: int) -> bool:
     if heap.extent(receiver):
         if heap.is_free(receiver + (group.layout.marker_offset or 0)):
             return False
-        if group.wrapper_address(receiver) is None and not heap.looks_like_chunk(receiver):
+        start = receiver - (group.layout.holder.offset_in_chunk if group.layout.holder else 0)
+        if group.wrapper_address(receiver) is None and not heap.looks_like_chunk(start):
             return False
     else:
         # A stack is full of dead copies, so there a variable has to vouch for it.

@@ -28,7 +28,8 @@ class Suspect(NamedTuple):
 
 def _suspects(group: Group) -> Iterator[Suspect]:
     sample = group.target(group.receivers[0])
-    if sample.others or not sample.parts:
+    # A task keeps its closure after it has run, when its captures are free to die.
+    if sample.others or not sample.parts or group.layout.title == "std::packaged_task":
         return
     # A lambda often holds a stale pointer beside the weak_ptr that guards it.
     guarded = any(types.template_name(part.value.type).endswith("weak_ptr") for part in sample.parts)

@@ -1,7 +1,7 @@
 """Searches writable memory for what a function object starts with, in one pass of a regular expression.
 
 A manager and an invoker side by side share their high bytes with the program's code, and little else does.
-libc++ and Boost have a vtable pointer instead, and their few vtables are searched for by their whole addresses.
+libc++, Boost and packaged_task have a vtable pointer instead; their few vtables are searched for by whole address.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 
+from ..callables.held import LAYOUTS
 from ..evidence import oracle
 from ..process import code, memory, session
 
@@ -62,11 +63,12 @@ def _pair_patterns() -> list[tuple[int, re.Pattern[bytes]]]:
 
 
 def _vtables() -> list[int]:
-    """The words with which a libc++ holder or a boost::function may start."""
+    """The words with which a holder or a boost::function may start."""
     found = []
     for file in code.debug_files():
         bias = code.bias_of_file(file)
-        found += [bias + address + 16 for address in file.elf.symbols_starting(b"_ZTVNSt3__110__function6__funcI")]
+        for prefix in (layout.holder.vtable_prefix for layout in LAYOUTS if layout.holder):
+            found += [bias + address + 16 for address in file.elf.symbols_starting(prefix)]
         found += [bias + address + flag for address in file.elf.symbols_starting(b"_ZZN5boost") for flag in (0, 1)]
     return found
 
