@@ -226,12 +226,13 @@ class Elf:
                     found.append((self.section(".strtab").string(name), size))
         return found
 
-    def symbols_starting(self, prefix: bytes) -> list[int]:
-        """The link-time addresses of the symbols whose names begin so."""
-        names = self.section(".strtab")
-        wanted = set(occurrences(names.read(0, names.size), prefix))
+    def symbols_starting(self, *prefixes: bytes) -> list[tuple[bytes, int]]:
+        """Each symbol whose name begins with one of these: that prefix, and its link-time address."""
+        section = self.section(".strtab")
+        names = section.read(0, section.size)
+        wanted = {position: prefix for prefix in prefixes for position in occurrences(names, prefix)}
         rows = SYMBOL.iter_unpack(self._symbol_table) if wanted else ()
-        return [address for name, _, _, _, address, _ in rows if name in wanted and address]
+        return [(wanted[name], address) for name, _, _, _, address, _ in rows if name in wanted and address]
 
 
 def occurrences(data: bytes, needle: bytes) -> Iterator[int]:

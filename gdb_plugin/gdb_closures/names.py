@@ -17,7 +17,6 @@ _NO_RETURN = re.compile(
     r"|^(?:abort|_?exit|_ZSt9terminatev|std::terminate\(\))(?:@|$)"
 )
 _FREES = re.compile(r"^(?:free|realloc|_Zd[la]Pv\w*|operator delete.*?)(?:@|$)")
-_ALLOCATES = re.compile(r"^(?:malloc|_Zn[wa]m\w*|operator new.*?)(?:@|$)")
 _HEAP_CALL = re.compile(
     r"^(?:__libc_|__GI___libc_|_int_)?(?:malloc|free|cfree|realloc|calloc)\b|^operator (?:new|delete)"
 )
@@ -105,10 +104,6 @@ def keeps_registers(symbol: str) -> bool:
 
 def frees_memory(symbol: str) -> bool:
     return bool(_FREES.search(symbol))
-
-
-def allocates_memory(symbol: str) -> bool:
-    return bool(_ALLOCATES.search(symbol))
 
 
 def is_heap_call(symbol: str) -> bool:

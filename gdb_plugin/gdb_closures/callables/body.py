@@ -9,7 +9,7 @@ from ..dwarf.entry import Entry
 from ..dwarf.file import instances
 from ..dwarf.types import call_operators, is_optimised, subobjects
 from ..process import code, memory, types
-from .decode import decode
+from .decode import inner_wrapper
 from .target import Target
 
 _MAX_COPIES = 32
@@ -43,7 +43,7 @@ def _virtual_override(member: Target, bind: Target | None) -> int | None:
 
 
 def body_addresses(target: Target, bind: Target | None = None, depth: int = 0) -> list[int]:
-    inner = decode(target.value) if target.kind == "functor" and target.value is not None and depth < 8 else None
+    inner = inner_wrapper(target) if depth < 8 else None
     if inner:
         return body_addresses(inner.target, None, depth + 1) if inner.target else []
     if target.callee:

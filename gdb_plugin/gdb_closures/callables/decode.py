@@ -104,3 +104,8 @@ def decode(value: gdb.Value, hint: Entry | None = None) -> Decoded | None:
     if types.template_name(kind) in BINDS:
         return Decoded("holds", target_of(value, hint and hint.peeled()))
     return None
+
+
+def inner_wrapper(target: Target) -> Decoded | None:
+    """A wrapper may hold another kind of wrapper."""
+    return decode(target.value) if target.kind == "functor" and target.value is not None else None

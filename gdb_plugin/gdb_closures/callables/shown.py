@@ -7,9 +7,9 @@ import gdb
 from ..process import code, session, types, values
 from ..views import Shown, ShownCapture
 from .coroutine import Coroutine, without_frames
-from .decode import Decoded, decode, is_wrapper
+from .decode import Decoded, decode, inner_wrapper, is_wrapper
 from .shape import shape_of
-from .target import Part, Target
+from .target import Part
 
 _MAX_DEPTH = 8
 _MAX_UNFOLDED = 200
@@ -61,7 +61,7 @@ class Unfolder:
         if key in path or len(path) >= _MAX_DEPTH or self._count > _MAX_UNFOLDED:
             return shown._replace(why="a cycle: it is shown above" if key in path else "not unfolded further")
         path = (*path, key)
-        inner = Decoded("holds", target.callee) if target.callee else self._inner_wrapper(target)
+        inner = Decoded("holds", target.callee) if target.callee else inner_wrapper(target)
         parts = [] if inner and not target.callee else target.parts
         return shown._replace(
             captures=tuple(self._capture(part, path) for part in parts), calls=inner and self.show(inner, path)
@@ -94,10 +94,6 @@ class Unfolder:
             waits_at=coroutine.waits_at,
             done=coroutine.done,
         )
-
-    def _inner_wrapper(self, target: Target) -> Decoded | None:
-        """A wrapper may hold another kind of wrapper."""
-        return decode(target.value) if target.kind == "functor" and target.value is not None else None
 
     def _capture(self, part: Part, path: tuple[object, ...]) -> ShownCapture:
         inner = nested(part)

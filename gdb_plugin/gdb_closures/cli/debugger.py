@@ -28,6 +28,12 @@ def loader_path() -> str:
     )
 
 
+def find_gdb(name: str) -> str:
+    if executable := shutil.which(name):
+        return executable
+    raise UnusableInput(f"There is no GDB: `{name}` was not found.", "Install gdb 12 or later, or name one with --gdb.")
+
+
 class Options(NamedTuple):
     gdb: str = "gdb"
     sysroot: str | None = None
@@ -44,11 +50,7 @@ class Debugger:
     ) -> None:
         """With `command`, GDB is set up to run it, and shares our standard streams with it."""
         self.options = options
-        executable = shutil.which(options.gdb)
-        if executable is None:
-            raise UnusableInput(
-                f"There is no GDB: `{options.gdb}` was not found.", "Install gdb 12 or later, or name one with --gdb."
-            )
+        executable = find_gdb(options.gdb)
         self._temporary = tempfile.TemporaryDirectory(prefix="closure-forensics-")
         self.folder = self._temporary.name
         self._descriptor = os.open(self.folder, os.O_RDONLY)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from ..render.style import PLAIN
 from ..render.triage import as_sarif, as_table
 from ..views import Bucket, Triage, Unusable
 from .actions import options_of, style_for, write_output
+from .debugger import find_gdb
 from .discovery import discover
 from .journal import Journal
 from .progress import progress_bar
@@ -108,10 +108,8 @@ def triage(arguments: Namespace) -> int:
         raise UnusableInput("The HTML index links to a page for each bucket.", "Name a folder for them with -o.")
     if arguments.jobs < 1:
         raise UnusableInput("--jobs is less than 1.", "Give the number of GDB processes to run.")
-    if arguments.scheduler is None and shutil.which(options.gdb) is None:
-        raise UnusableInput(
-            f"There is no GDB: `{options.gdb}` was not found.", "Install gdb 12 or later, or name one with --gdb."
-        )
+    if arguments.scheduler is None:
+        find_gdb(options.gdb)  # refuse once, and not for each core
     found = discover(arguments.folders)
     refuse_to_overwrite(arguments.output or "", *(path for path, _ in found.cores))
     programs = {key: list(map(os.path.abspath, paths)) for key, paths in found.programs.items()}

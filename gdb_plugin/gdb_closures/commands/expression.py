@@ -44,8 +44,7 @@ def evaluate(expression: str, usage: str) -> gdb.Value:
 
 
 def is_go_func(value: gdb.Value) -> bool:
-    is_named_func = value.type.code == gdb.TYPE_CODE_TYPEDEF and types.bare(value.type).code == gdb.TYPE_CODE_FUNC
-    return is_named_func and code.is_go_program()
+    return types.is_named_function(value.type) and code.is_go_program()
 
 
 def callable_in(value: gdb.Value, expression: str) -> Decoded:

@@ -35,12 +35,16 @@ class _Announcer:
         gdb.write(f"\n{render(report._replace(events=()), style=source_style())}\n")
 
 
-def _summarise(event: object) -> None:
+def _summarise(trace: Trace) -> None:
+    gdb.write("\n".join(timeline_lines(trace.timeline()._replace(events=()), PLAIN)) + "\n")
+
+
+def _on_exit(event: object) -> None:
     if current and current[0].is_on:
-        gdb.write("\n".join(timeline_lines(current[0].timeline()._replace(events=()), PLAIN)) + "\n")
+        _summarise(current[0])
 
 
-gdb.events.exited.connect(_summarise)
+gdb.events.exited.connect(_on_exit)
 
 
 def _start(words: list[str]) -> None:
@@ -69,6 +73,6 @@ def run(argument: str) -> None:
         raise UnusableInput("There has been no trace.", "Start one with `closure trace`, then `run`.")
     elif verb in ("stop", "off"):
         current[0].stop()
-        gdb.write("\n".join(timeline_lines(current[0].timeline()._replace(events=()), PLAIN)) + "\n")
+        _summarise(current[0])
     else:
         print_view(current[0].timeline(), timeline_lines, only_flags(rest if verb == "show" else verb, "--json"))

@@ -36,18 +36,21 @@ def _needs_libraries() -> bool:
     return any(code.library_at(physical.lookup) for physical in islice(physical_frames(), MAX_FRAMES))
 
 
+def _stopped_in_the_runtime(core: Core) -> bool:
+    mapping = mapping_at(core.mappings, core.crashed_pc)
+    return mapping is not None and code.is_runtime_library(mapping.path)
+
+
 @contextmanager
 def _without_runtime_debug_files(job: Job) -> Iterator[None]:
     """They take longer to read than all else, and no verdict depends on them.
 
     But they add frames to a stop inside the runtime, and an account's frame numbers have to be the user's GDB's.
     """
-    core = Core(job["core"])
-    stopped_in = mapping_at(core.mappings, core.crashed_pc)
     with ExitStack() as settings:
         with suppress(gdb.error):  # this GDB may be built without it
             settings.enter_context(session.setting("debuginfod enabled", "off"))
-        if not (job["exact_frames"] and stopped_in and code.is_runtime_library(stopped_in.path)):
+        if not (job["exact_frames"] and _stopped_in_the_runtime(Core(job["core"]))):
             settings.enter_context(session.setting("debug-file-directory", "/nonexistent"))
         yield
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..facts import Capture, Closure, Crash, Pointer
+from ..lifetime.place import Place
 from ..machine.trail import Use
 from ..model import Confidence, Kind, Step, Verdict
 from .finding import (
@@ -80,6 +81,10 @@ def _without_capture(found: Finding, closure: Closure, detail: str) -> Finding:
     )
 
 
+def kind_for(dead: Place) -> Kind:
+    return "dangling-stack-capture" if dead.region == "stack" else "dangling-heap-capture"
+
+
 def fix_for(closure: Closure, capture: Capture, pointer: Pointer) -> str:
     name = f"`{capture.name}`"
     if closure.kind != "lambda":
@@ -106,7 +111,6 @@ def fix_for(closure: Closure, capture: Capture, pointer: Pointer) -> str:
 def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, confidence: Confidence) -> Finding:
     place, name = pointer.place, f"`{capture.name}`"
     on_stack = place.region == "stack"
-    kind: Kind = "dangling-stack-capture" if on_stack else "dangling-heap-capture"
     how = " by reference" if capture.by == "reference" else ""
     through = f", through its {pointer.through}," if pointer.through else ""
     verb = "refers to" if how and not pointer.behind_reference else "points to"
@@ -134,7 +138,7 @@ def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, 
     ended = "its scope had ended" if on_stack else "it had been freed"
     summary = sentence(f"{the(closure)} used the {pointer.type} behind {name} after {ended}.")
     return Finding(
-        Verdict(kind, confidence, summary, closure.source, capture.name),
+        Verdict(kind_for(place), confidence, summary, closure.source, capture.name),
         steps,
         closure.identity,
         fix_for(closure, capture, pointer),

@@ -164,7 +164,6 @@ def destroyed_in_call(closure: Closure, call: Event, event: Event) -> Finding:
 
 
 def dead_reference(closure: Closure, capture: Capture, pointer: Pointer, event: Event) -> Finding:
-    kind: Kind = "dangling-stack-capture" if pointer.place.region == "stack" else "dangling-heap-capture"
     steps = [
         Step(
             sentence(f"{the(closure)} captured `{capture.name}` by reference."),
@@ -184,7 +183,7 @@ def dead_reference(closure: Closure, capture: Capture, pointer: Pointer, event: 
     ]
     return Finding(
         Verdict(
-            kind,
+            dangling_capture.kind_for(pointer.place),
             "proven",
             sentence(f"{the(closure)} was called after `{capture.name}` had died."),
             closure.source,

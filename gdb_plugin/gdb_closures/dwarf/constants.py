@@ -27,9 +27,7 @@ class Tag:
     RESTRICT = 0x37
     NAMESPACE = 0x39
     RVALUE_REFERENCE = 0x42
-    CALL_SITE = 0x48
     GNU_PARAMETER_PACK = 0x4108
-    GNU_CALL_SITE = 0x4109
 
 
 class At:

@@ -50,10 +50,10 @@ def frame_text(stack: Stack, frame: Frame) -> str:
 
 
 def _gap(callee: Physical, caller: Physical) -> BacktraceLine | None:
-    target = None if callee.entered_directly else disassembly.direct_call_before(caller.pc)
-    called = code.function_at(disassembly.through_plt(target)) if target else None
     if callee.entered_directly:
         return None
+    target = disassembly.direct_call_before(caller.pc)
+    called = code.function_at(disassembly.through_plt(target)) if target else None
     instead = f"calls {qualified_name(called)}, not" if called else "does not call"
     return BacktraceLine(
         "note", f"(#{caller.level} {instead} {callee.frames[-1].title}: a tail call removed the frames between)"
@@ -95,12 +95,13 @@ def backtrace(walk: Iterator[Physical]) -> tuple[BacktraceLine, ...]:
     stack = Stack(top[:end]).with_tail_calls()
     lines = list(_lines(stack, stack.frames))
     with descend(top) as descent:
-        inside = overflow.cycle_frames(descent)
+        totals = overflow.repeated(descent)
+        inside = overflow.cycle_frames(descent, totals)
         stack = Stack(list(chain(descent.bottom, islice(descent.rest, _MAX_FRAMES))))
         start = stack.frames.index(inside[-1]) if inside else 0
         if stack.frames and stack.frames[start].level > top[end].level:
-            turns = max(overflow.repeated(descent).values(), default=REPEATS)
-            turns = overflow.repeated(descent).get(overflow.key_of(inside[-1]), turns) if inside else turns
+            turns = max(totals.values(), default=REPEATS)
+            turns = totals.get(overflow.key_of(inside[-1]), turns) if inside else turns
             cycle = " -> ".join(frame.title for frame in overflow.one_turn(inside))
             text = f"(recursion, {turns:,} turns in all: {cycle})"
             lines.append(BacktraceLine("recursion", text, top[end].level, stack.frames[start].level - 1))

@@ -70,10 +70,15 @@ class Running:
         return next(((offset - start, typed.guessed) for start in starts), None)
 
     @property
+    def handed_in(self) -> bool:
+        """Whether the closure came to its physical frame as an argument."""
+        outermost = self.frame.physical.frames[-1]
+        return outermost is self.frame or (self.invoker is not None and outermost is self.invoker[0])
+
+    @property
     def traceable(self) -> bool:
         outermost = self.frame.physical.frames[-1]
-        handed_in = outermost is self.frame or (self.invoker is not None and outermost is self.invoker[0])
-        return handed_in and not is_clone(outermost) and self.stack.activation(self.depth) is not None
+        return self.handed_in and not is_clone(outermost) and self.stack.activation(self.depth) is not None
 
     def _received(self, frame: Frame) -> int | None:
         """The value of a physical function's first argument."""

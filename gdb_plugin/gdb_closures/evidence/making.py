@@ -102,12 +102,7 @@ def unbuilt_copy(stack: Stack, use: WrapperUse, copier: Frame) -> Making | None:
         if assignment and assignment.from_destination and 0 < frame.physical.pc - assignment.copy <= 8:
             found.append((-1, "code", closure, member))
         # A local in scope that holds garbage can only be in the middle of its own initialiser.
-        elif (
-            not assignment
-            and variable
-            and variable.symbol.is_variable
-            and _initialises(frame.entry, variable.symbol.line, closure)
-        ):
+        elif not assignment and variable and _initialises(frame.entry, variable.symbol.line, closure):
             renamed = capture_name(closure, member.name) != variable.name
             found.append((2 * _line(closure) + renamed, "declaration", closure, member))
     if not found:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from ..callables.decode import WRAPPER_CLASSES, is_wrapper
 from ..callables.shown import nested
@@ -19,8 +19,6 @@ from .running import running_facts
 from .sites import lambda_identity
 
 _SAMPLED_TURNS = 4
-
-Scalars = Callable[[Frame], dict[str, str]]
 
 
 def key_of(frame: Frame) -> Hashable:
@@ -38,9 +36,8 @@ def repeated(descent: Descent) -> Counter[Hashable]:
     return Counter({key: count for key, count in totals.items() if count >= floor})
 
 
-def cycle_frames(descent: Descent) -> list[Frame]:
+def cycle_frames(descent: Descent, totals: Counter[Hashable]) -> list[Frame]:
     """The user's frames in `bottom` that belong to the recursion, innermost first."""
-    totals = repeated(descent)
     inside = [frame for physical in descent.bottom for frame in physical.frames if key_of(frame) in totals]
     return [frame for frame in inside if not frame.is_plumbing] or inside * (descent.counts.total() > MAX_FRAMES)
 
@@ -50,7 +47,7 @@ def one_turn(frames: list[Frame]) -> list[Frame]:
     return list({key_of(frame): frame for frame in reversed(frames[: max(len(frames) - 1, 1)])}.values())
 
 
-def scalars_of(frame: Frame) -> dict[str, str]:
+def _scalars(frame: Frame) -> dict[str, str]:
     """A frame's arguments and captures that are numbers."""
     pairs = [(item.name, item.value) for item in frame.variables if item.symbol.is_argument]
     if frame.closure:
@@ -87,7 +84,7 @@ def _calls_itself_through(running: Running, closure: Closure) -> str | None:
     return leads[0].name if is_only else None
 
 
-def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
+def read_overflow(stack: Stack) -> Overflow:
     physicals = [physical for physical in stack.physicals if physical.gdb_frames]
     seen = Counter(key_of(frame) for frame in stack.frames)
     if len(physicals) < 3:
@@ -104,13 +101,14 @@ def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
             and not frame.physical.interrupted
             and len(latest.setdefault(key_of(frame), [])) < _SAMPLED_TURNS
         ):
-            latest[key_of(frame)].insert(0, scalars(frame))
+            latest[key_of(frame)].insert(0, _scalars(frame))
             reasons[key_of(frame)] = reasons.get(key_of(frame)) or tail_calls.why_still_a_call(frame.physical)
     top = stack.physicals[0].sp or 0
     mapping = memory.mapping(physicals[-1].sp or 0)
 
     with descend(physicals) as descent:
-        inside, totals = cycle_frames(descent), repeated(descent)
+        totals = repeated(descent)
+        inside = cycle_frames(descent, totals)
         if not inside:
             return Overflow(None)
         turn = one_turn(inside)
@@ -118,7 +116,7 @@ def read_overflow(stack: Stack, scalars: Scalars = scalars_of) -> Overflow:
             entry for entry, item in closures.items() if key_of(item.frame) in totals or item.frame.physical.removed
         ]
         anchor = next((frame for frame in reversed(inside) if frame.closure), inside[-1])
-        earliest = [scalars(frame) for frame in inside if key_of(frame) == key_of(anchor)][::-1][:_SAMPLED_TURNS]
+        earliest = [_scalars(frame) for frame in inside if key_of(frame) == key_of(anchor)][::-1][:_SAMPLED_TURNS]
         frames = [frame for physical in descent.bottom for frame in physical.frames]
         entry = next((frame for frame in frames[frames.index(inside[-1]) + 1 :] if not frame.is_plumbing), None)
         depth = totals[key_of(anchor)]

@@ -78,12 +78,10 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
     target, parts = running.read_parts(trail)
     address = target.address
     # What came in from a caller cannot lie in this call's own frames.
-    outermost = frame.physical.frames[-1]
-    handed_in = outermost is frame or (running.invoker is not None and outermost is running.invoker[0])
-    older_than = frame.physical.sp if handed_in else None
+    older_than = frame.physical.sp if running.handed_in else None
     if running.invoker and all(item.is_plumbing or item is frame for item in running.invoker[0].physical.frames):
         older_than = running.invoker[0].physical.sp
-    expected = Expected(running.type, made_in=maker_of(entry) if handed_in else None, older_than=older_than)
+    expected = Expected(running.type, made_in=maker_of(entry) if running.handed_in else None, older_than=older_than)
     place = oracle.place_of(address, expected) if address is not None else None
 
     wrapper, storage, evicted = None, None, False

@@ -15,10 +15,6 @@ from ..views import Shown, ShownCapture
 from . import layout, runtime
 
 
-def is_func(kind: gdb.Type) -> bool:
-    return kind.code == gdb.TYPE_CODE_TYPEDEF and types.bare(kind).code == gdb.TYPE_CODE_FUNC
-
-
 def block_of(value: gdb.Value, name: str = "") -> int | None:
     """GDB takes a func variable for the function itself, one byte long, so its word is read here."""
     if (address := types.address_of(value)) is not None:
@@ -36,7 +32,7 @@ def _text(address: int, kind: gdb.Type | None) -> str:
     if kind is None:
         return f"{memory.number(address) or 0:#x}"
     name, word = str(kind), memory.number(address)
-    if is_func(kind):
+    if types.is_named_function(kind):
         return describe(word or 0, with_captures=False).summary
     if types.bare(kind).name == "string":
         return json.dumps(runtime.string_at(address), ensure_ascii=False)

@@ -11,7 +11,7 @@ import gdb
 
 from ..errors import UnusableInput
 from ..lifetime.place import UNKNOWN, Place
-from ..process import code, memory, types
+from ..process import code, memory, session, types
 from ..process.cache import per_program, per_stop
 
 _OLDEST = 19
@@ -46,7 +46,7 @@ def known_layout() -> Iterator[None]:
         f"Go 1.{_OLDEST} and later on x86-64 are supported; for a newer one, upgrade closure-forensics.",
     )
     minor = re.search(r"go1\.(\d+)", version)
-    if (minor and int(minor[1]) < _OLDEST) or "x86-64" not in gdb.selected_inferior().architecture().name():
+    if (minor and int(minor[1]) < _OLDEST) or not session.is_x86():
         raise unknown
     try:
         yield

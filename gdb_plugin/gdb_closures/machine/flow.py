@@ -126,11 +126,6 @@ class Flow:
             self.machine.step(state, instruction)
         return state
 
-    def stack_depth(self, address: int) -> int | None:
-        """How far the stack pointer lies below its value on entry, if that is the same on every path."""
-        state = self.state_at(address)
-        return -state.values["rsp"][1] if state and state.values["rsp"][0] is self.entry["rsp"] else None
-
     def exits(self) -> Iterator[Instruction]:
         """The jumps that leave this function: its tail calls."""
         for instruction in self.instructions:

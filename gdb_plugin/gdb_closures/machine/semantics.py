@@ -115,14 +115,19 @@ class Machine:
 
     def inputs(self, state: State) -> list[list[Value]]:
         """Each argument of a call and, if it points to an object on the stack, the start of that object."""
-        slots = ([plus(value, 0), plus(value, 8)] * is_stack_address(value) for value in self.arguments(state))
-        held = ([state.values[slot] for slot in pair if slot in state.values] for pair in slots)
-        return [[value, *contents] for value, contents in zip(self.arguments(state), held, strict=True)]
+        found = []
+        for value in self.arguments(state):
+            slots = (value, plus(value, 8)) if is_stack_address(value) else ()
+            found.append([value, *(state.values[slot] for slot in slots if slot in state.values)])
+        return found
 
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
-        written: list[Location] = [*filter(is_stack_address, self.arguments(state)), *self._convention.written]
+        written: list[Location] = [
+            *(value for value, *_ in inputs if is_stack_address(value)),
+            *self._convention.written,
+        ]
         for location in written:
             result = self.node(How.CALL, pc, location, [])
             result.arguments, result.after_call = inputs, state.after_call

@@ -58,6 +58,11 @@ def is_pointer(field: gdb.Field) -> bool:
     return field.type is not None and bare(field.type).code == gdb.TYPE_CODE_PTR
 
 
+def is_named_function(kind: gdb.Type) -> bool:
+    """In a Go program, that is how GDB sees a func type."""
+    return kind.code == gdb.TYPE_CODE_TYPEDEF and bare(kind).code == gdb.TYPE_CODE_FUNC
+
+
 def is_virtual_base(field: gdb.Field) -> bool:
     return field.is_base_class and (field.bitpos is None or field.bitpos < 0)
 

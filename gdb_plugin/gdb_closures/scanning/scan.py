@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..diagnosis.dangling_capture import kind_for
 from ..dwarf.constants import At
 from ..evidence import gaps, oracle
 from ..evidence.captures import CaptureReader, pointers_in
-from ..model import Kind, Verdict
+from ..model import Verdict
 from ..process import cache, memory, session, types
 from ..views import Census, Scan
 from . import ownership, slack
@@ -60,12 +61,12 @@ def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
             healthy = {pointer} if len(healthy) > _MAX_REMEMBERED else healthy
             healthy.add(pointer)
             continue
-        kind: Kind = "dangling-stack-capture" if place.region == "stack" else "dangling-heap-capture"
         summary = (
             f"The {target.title}, stored at {receiver:#x}, has a dangling capture: "
             f"`{capture.name}` leads to {pointer:#x}, which is {place.detail}."
         )
-        yield Suspect(Verdict(kind, "likely", summary, target.source, capture.name), group.wrapper_address(receiver))
+        verdict = Verdict(kind_for(place), "likely", summary, target.source, capture.name)
+        yield Suspect(verdict, group.wrapper_address(receiver))
         if (found := found + 1) == _MAX_SUSPECTS:
             return
 
@@ -127,7 +128,7 @@ def find_groups(progress: Progress) -> tuple[list[Group], list[int]]:
 def scan(progress: Progress) -> Scan:
     with session.selection_kept():
         groups, orphans = find_groups(progress)
-        notes = [gaps.truncation()] * bool(gaps.truncation())
+        notes = list(filter(None, [gaps.truncation()]))
         if not oracle.heap().is_in_use:
             notes.append("No glibc heap is in use. Objects in another allocator's may be stale, and are not judged.")
             judged = [

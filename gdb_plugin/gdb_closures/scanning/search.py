@@ -64,13 +64,15 @@ def _pair_patterns() -> list[tuple[int, re.Pattern[bytes]]]:
 
 def _vtables() -> list[int]:
     """The words with which a holder or a boost::function may start."""
-    found = []
-    for file in code.debug_files():
-        bias = code.bias_of_file(file)
-        for prefix in (layout.holder.vtable_prefix for layout in LAYOUTS if layout.holder):
-            found += [bias + address + 16 for address in file.elf.symbols_starting(prefix)]
-        found += [bias + address + flag for address in file.elf.symbols_starting(b"_ZZN5boost") for flag in (0, 1)]
-    return found
+    # A vptr points past the offset to top and the type info. Boost keeps a flag in the lowest bit of its pointer.
+    offsets: dict[bytes, tuple[int, ...]] = {layout.holder.vtable_prefix: (16,) for layout in LAYOUTS if layout.holder}
+    offsets[b"_ZZN5boost"] = (0, 1)
+    return [
+        code.bias_of_file(file) + address + offset
+        for file in code.debug_files()
+        for prefix, address in file.elf.symbols_starting(*offsets)
+        for offset in offsets[prefix]
+    ]
 
 
 def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
