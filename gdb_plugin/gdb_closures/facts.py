@@ -12,6 +12,11 @@ from .model import Call, Cell, Recursion, StackLine, Value
 from .source import Source
 
 StopKind = Literal["memory", "jump", "arithmetic", "exception", "abort", "other", "none"]
+Eviction = Literal[
+    "replaced",  # by another target, which has written over an inline closure
+    "cleared",  # which may have left its bytes as they were
+    "hit",  # by a stray write, since no operation on the wrapper fits
+]
 
 
 class Site(NamedTuple):
@@ -41,6 +46,10 @@ class Stop(NamedTuple):
     @property
     def is_fault(self) -> bool:
         return self.kind in ("memory", "jump")
+
+    @property
+    def is_empty_call(self) -> bool:
+        return "bad_function_call" in (self.exception or "")
 
     @property
     def near_null(self) -> bool:
@@ -105,7 +114,7 @@ class Closure(NamedTuple):
     site: Site | None = None  # where it is running
     wrapper: Wrapper | None = None  # that it was called through
     storage: str | None = None
-    evicted: bool = False  # that wrapper no longer holds it
+    evicted: Eviction | None = None  # that wrapper no longer holds it
     touches: tuple[Touch, ...] = ()  # where the fault depends on its own bytes
     arguments: tuple[int, ...] = ()  # pointers that the frames above it were given
     receivers: tuple[int, ...] = ()  # those of them that are a `this`
@@ -115,6 +124,7 @@ class Closure(NamedTuple):
     takes_pointers: bool = True  # whether any of its parameters can point anywhere
     could_free_itself: Literal["no", "maybe", "yes"] = "maybe"
     is_coroutine: bool = False
+    is_trivial: bool = False  # destroying it changes nothing
     variable: str | None = None  # what GDB calls it in its frame, if it can print it
 
 
@@ -193,6 +203,7 @@ class Crash(NamedTuple):
     panic: Panic | None = None
     gaps: tuple[str, ...] = ()  # what the core or the binary lacks, each with its remedy
     blind: bool = False  # a gap, or a lost frame, hides part of what was running
+    damaged: bool = False  # a gap says that the evidence is not as the fault left it
     unreadable: tuple[str, ...] = ()  # closures known only by their symbols
     values: tuple[Value, ...] = ()
 

@@ -1,8 +1,7 @@
-"""Programs as they are shipped, cores from elsewhere, and damaged cores."""
+"""Programs as they are shipped, and cores from elsewhere."""
 
 import json
 import os
-import random
 import shutil
 import socket
 import subprocess
@@ -13,7 +12,7 @@ import pytest
 
 from gdb_closures.corefile.core import Core
 from gdb_closures.elf import Elf
-from support import SCENARIOS, expected, explain, launch, said
+from support import expected, explain, launch, said
 
 FLAGS = [
     "-gsplit-dwarf",
@@ -107,39 +106,6 @@ def test_a_library_loaded_by_a_relative_path_with_a_system_library_s_name(closur
     subprocess.run(["g++", "-g", "main.cpp", "-Lown", "-l:libz.so.1", "-Wl,-rpath,own"], cwd=tmp_path, check=True)
     launch("run", "--core", "core", "--", "./a.out", cwd=tmp_path, status=1)
     assert said(explain(tmp_path / "a.out", tmp_path / "core")) == ("null-capture", 2, "n")
-
-
-def damaged(core, seed):
-    rng, data, opened = random.Random(seed), bytearray(core.read_bytes()), Core(str(core))
-    writable = [load for load in opened.loads if load.flags & 2 and load.filesz]
-    heap = next(load for load in writable if not any(item.start == load.vaddr for item in opened.files))
-    stack, notes = max(writable, key=lambda load: load.vaddr), opened.elf.segments[0]
-    start, size = [
-        (0, 0),
-        (heap.offset, 1 << 17),
-        (stack.offset + stack.filesz - 16384, 16384),
-        (notes.offset, notes.filesz),
-    ][seed % 4]
-    if not size:
-        return data[: rng.randrange(64, len(data))]
-    for _ in range(rng.choice([20, 200, 2000])):
-        position = start + rng.randrange(size - 8)
-        data[position : position + 8] = rng.choice([bytes(8), rng.randbytes(8)])
-    return data
-
-
-@pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("name", ["retry", "dangling-heap", "null-capture"])
-def test_damage_ends_in_a_report_or_a_refusal(workshop, tmp_path, name, seed):
-    program, core = workshop.crash(name)
-    (tmp_path / "core").write_bytes(damaged(core, seed))
-    done = launch("explain", program, tmp_path / "core", "--format", "json", status=None, timeout=30)
-    assert done.returncode in (0, 2)
-    if done.returncode == 0:
-        verdict = json.loads(done.stdout)["verdict"]
-        assert verdict["kind"] == SCENARIOS[name].kind or verdict["confidence"] != "proven"
-    assert seed % 4 or "truncated" in done.stdout + done.stderr
-    assert launch("scan", program, tmp_path / "core", status=None, timeout=30).returncode in (0, 1, 2)
 
 
 def test_a_library_loaded_by_a_relative_path(closure_lab, tmp_path):

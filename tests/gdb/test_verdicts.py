@@ -18,6 +18,8 @@ GUILTY = {
     "bound_this": ("dangling-heap-capture", "this"),
     "in_a_task": ("dangling-heap-capture", "held"),
     "ended_thread": ("dangling-stack-capture", "node"),
+    "cleared_after_dangling": ("dangling-heap-capture", "raw"),
+    "header_overflowed": ("null-capture", "node"),
     "reallocated": ("destroyed-while-running", None),
     "assigned_later": ("self-capture", "again"),
     "maker_gone": ("self-capture", "next"),

@@ -187,10 +187,31 @@ CASE reused_as_text() {
     sink = text.size();
 }
 
+CASE cleared_after_dangling() {
+    static std::function<void()> once;
+    auto node = std::make_unique<Node>();
+    once = [raw = node.get()] {  // cleared_after_dangling
+        once = nullptr;
+        sink = *raw->value;
+    };
+    node.reset();
+    call(once);
+}
+
+CASE header_overflowed() {
+    auto* text = static_cast<char*>(std::malloc(24));
+    void* spare = std::malloc(24);
+    auto* use = new std::function<void()>([node = static_cast<Node*>(nowhere)] { sink = node->key; });  // header_overflowed
+    std::free(spare);
+    for (sink = 0; sink < 26; sink = sink + 1) text[sink] = 'x';
+    call(*use);
+}
+
 int main(int, char** argv) {
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
     RUN(large_chunk); RUN(fastbin); RUN(unmapped); RUN(other_arena); RUN(iterator); RUN(double_free);
     RUN(ended_thread); RUN(bound_this); RUN(in_a_task); RUN(reallocated); RUN(assigned_later); RUN(maker_gone);
     RUN(unset_of_the_same_type); RUN(behind_a_handler); RUN(tested_null); RUN(frees_then_throws);
-    RUN(virtual_base); RUN(holds_secrets); RUN(reused_as_text);
+    RUN(virtual_base); RUN(holds_secrets); RUN(reused_as_text); RUN(cleared_after_dangling);
+    RUN(header_overflowed);
 }

@@ -32,6 +32,7 @@ class Process:
                 self.write(start, first, BINS - 16)
                 self.write(first + 24, start - 16)
                 self.write(BINS, start - 16)
+                self.write(start + 0x30, 0x40)
             elif fate != "used":
                 head, link = (HEAP + 16 + 128 + 16, start) if fate == "tcache" else (ARENA + 32, start - 16)
                 self.write(start, self.word(head) ^ (start >> 12) * protected)
@@ -78,6 +79,14 @@ def test_a_looped_list_makes_the_rest_unknown():
     process = Process(["tcache", "used"])
     process.write(process.chunks[0], process.chunks[0] ^ (process.chunks[0] >> 12))
     assert [process.heap().place(start).life for start in process.chunks] == ["dead", "unknown"]
+
+
+@given(fates, st.integers(0, 29), st.integers(0, 2**64 - 1))
+def test_an_overwritten_size_never_frees_a_neighbour(fates, index, size):
+    process = Process(fates)
+    process.write(process.chunks[index % len(fates)] - 8, size)
+    heap = process.heap()
+    assert not any(heap.place(start).dead for fate, start in zip(fates, process.chunks, strict=True) if fate == "used")
 
 
 @given(fates, st.integers())

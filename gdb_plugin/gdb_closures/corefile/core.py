@@ -14,6 +14,7 @@ from ..mapping import Mapping
 NT_PRSTATUS, NT_PRPSINFO, NT_AUXV, NT_SIGINFO, NT_FILE = 1, 3, 6, 0x53494749, 0x46494C45
 AT_PHDR, AT_EXECFN = 3, 31
 PF_X, PF_W, PF_R = 1, 2, 4
+SI_KERNEL = 0x80  # a general protection fault, which has no address
 
 
 class Signal(NamedTuple):

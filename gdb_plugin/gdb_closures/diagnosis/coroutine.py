@@ -75,7 +75,7 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
 
 def find_resume(crash: Crash) -> Finding | None:
     resume = crash.resume
-    if resume is None:
+    if resume is None or (resume.place.region == "null" and crash.stop.kind == "jump"):  # null would not get so far
         return None
     kind: Kind = "dead-function-object"
     confidence: Confidence = "proven"

@@ -33,7 +33,7 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
         return None
     # Where two dead captures both fed the fault, the one that the bad value was read through is to blame.
     tie, certain, _, capture, pointer = max(tied, key=lambda item: (item[0], -_distance(crash, item[4]), *item[1:3]))
-    return account(crash, closure, capture, pointer, confidence_of(tie, certain, crash))
+    return account(crash, closure, capture, pointer, confidence_of(tie, certain and not closure.evicted, crash))
 
 
 def _distance(crash: Crash, pointer: Pointer) -> int:

@@ -33,7 +33,9 @@ def find_running(crash: Crash, closure: Closure) -> Finding | None:
         what, address = f"its {closure.size}-byte closure", closure.address
     else:
         return None
-    confidence: Confidence = "proven" if place.certain and closure.touches else "likely"
+    # A live wrapper never frees the closure that it still holds, so its pointer may be what is broken.
+    still_owned = wrapper is not None and wrapper.place.life == "alive" and closure.storage == "heap"
+    confidence: Confidence = "proven" if place.certain and closure.touches and not still_owned else "likely"
     if not place.certain and not yields_garbage(crash, closure.touches):
         confidence = "possible"
     return _dead_closure(crash, closure, f"{what} is {place.detail}", address, confidence)
@@ -93,12 +95,17 @@ def find(crash: Crash) -> Finding | None:
     if use is None or wrapper is None or wrapper.place.region == "null":
         return None
     place, garbage = wrapper.place, wrapper.state == "garbage"
-    if not garbage and not place.dead:
+    # It threw because it was empty, so any garbage in it came later.
+    if not place.dead and (not garbage or crash.stop.is_empty_call):
         return None
     verb = _VERBS[use.operation]
     confidence: Confidence = "proven" if place.dead and place.certain else "likely" if garbage else "possible"
-    if place.region in ("wild", "unmapped") and not place.certain:
+    if confidence == "proven" and wrapper.state == "empty" and crash.stop.is_fault and not crash.stop.near_null:
+        confidence = "likely"  # these are not the bytes that failed
+    if place.region == "wild" or (place.region == "unmapped" and not place.certain):
         confidence = "possible"  # the pointer to it is what is broken
+    if crash.blind and not place.dead:
+        confidence = "possible"  # a lost frame may have been building it
     if place.dead:
         fate, past = (
             f"It was destroyed, while something still pointed to it: it is {place.detail}.",

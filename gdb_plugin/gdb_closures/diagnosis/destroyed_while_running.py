@@ -16,6 +16,12 @@ def used_own_bytes(crash: Crash, closure: Closure) -> bool:
     return start is not None and closure.size > 1 and any(0 <= item - start < closure.size for item in addresses)
 
 
+def _dangled_anyway(closure: Closure) -> bool:
+    """Clearing a wrapper leaves a trivial closure's bytes as they were, so a pointer in them is still the capture."""
+    used = (pointer for capture in closure.captures for pointer in capture.pointers if pointer.touches)
+    return closure.is_trivial and any(pointer.place.dead and pointer.place.certain for pointer in used)
+
+
 def _confidence(crash: Crash, closure: Closure) -> Confidence | None:
     place = closure.place
     freed = place is not None and place.dead and place.region != "stack"
@@ -24,9 +30,13 @@ def _confidence(crash: Crash, closure: Closure) -> Confidence | None:
         return None
     if not used_own_bytes(crash, closure):
         return "possible" if closure.evicted and freed and not crash.trail else None
+    if closure.evicted == "hit" and not freed:
+        return "possible" if closure.storage == "inline" and yields_garbage(crash, closure.touches) else None
     if closure.evicted:
-        if freed or closure.storage == "inline":
-            return "proven"
+        if freed:
+            return "proven" if place and place.certain else "likely"
+        if closure.storage == "inline":
+            return "proven" if closure.evicted == "replaced" else None if _dangled_anyway(closure) else "likely"
         # It may only have been moved to another wrapper, so its bytes have to look wrong.
         return "likely" if yields_garbage(crash, closure.touches) else None
     if freed and closure.could_free_itself != "no":

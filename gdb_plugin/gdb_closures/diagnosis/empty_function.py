@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from ..facts import Crash
+from ..facts import Closure, Crash, Wrapper
 from ..model import Block, Confidence, Step, Verdict
 from .finding import Finding, call_step, closure_blocks, sentence, site_identity, stop_step, the, wrapper_block
+
+
+def _may_hold(closure: Closure, wrapper: Wrapper | None) -> bool:
+    """Whether the empty object may be a capture of a closure that could not be found."""
+    lost = closure.place.region in ("null", "wild") if closure.place else wrapper is None
+    return lost and bool(closure.captures)
 
 
 def find(crash: Crash) -> Finding | None:
     use, making, site = crash.use, crash.making, crash.stop.site
     wrapper = use.wrapper if use and use.operation == "call" else None
-    threw = "bad_function_call" in (crash.stop.exception or "")
     jumped = use is not None and use.operation == "call" and crash.stop.kind == "jump" and not crash.stop.address
-    if not (threw or jumped or (wrapper and wrapper.state == "empty")):
+    if not (crash.stop.is_empty_call or jumped or (wrapper and wrapper.state == "empty")):
         return None
+    if crash.stop.is_fault and not crash.stop.near_null:
+        return None  # an empty one throws, aborts or uses a null pointer
     if wrapper and wrapper.state != "empty":
         wrapper = None  # it has been set since, by another thread
     label = f"the captured `{making.capture.name}`" if making else wrapper.label if wrapper else "a function object"
@@ -50,8 +57,9 @@ def find(crash: Crash) -> Finding | None:
     )
 
     # A dead object can look empty too, and so can a copy that a lambda took of itself.
-    confidence: Confidence = "proven" if wrapper and wrapper.place.life == "alive" else "likely"
-    hidden = wrapper is None and any(not item.address and item.captures for item in crash.running[:1])
+    tied = crash.stop.is_empty_call or crash.stop.near_null or (crash.stop.kind == "abort" and site is not None)
+    confidence: Confidence = "proven" if tied and wrapper and wrapper.place.life == "alive" else "likely"
+    hidden = any(_may_hold(closure, wrapper) for closure in crash.running[:1]) and not making
     if hidden or crash.blind or (making and making.proof == "unclear"):
         confidence = "possible"
     verdict = Verdict(

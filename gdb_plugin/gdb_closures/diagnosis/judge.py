@@ -75,6 +75,8 @@ def judge(crash: Crash) -> Report:
     verdict = finding.verdict
     if crash.blind and crash.gaps and verdict.confidence == "proven":
         verdict = verdict._replace(confidence="likely")
+    if crash.damaged:
+        verdict = verdict._replace(confidence="possible")
     notes = (*finding.notes, *_side_notes(crash, finding), *(gap for gap in crash.gaps if gap not in verdict.summary))
     return report_of(finding._replace(verdict=verdict, notes=tuple(dict.fromkeys(notes))))._replace(
         stack=crash.stack,

@@ -29,7 +29,7 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
         if touches and reaches:
             # An unfollowed call might have made a null of its own, unless it is the smart pointer's accessor.
             exact = any(touch.exact for touch in touches) or bool(pointer.through)
-            doubtful = all(touch.optional for touch in touches) or not exact
+            doubtful = all(touch.optional for touch in touches) or not exact or closure.evicted
             return account(crash, closure, capture, pointer, "possible" if doubtful else "proven")
         if touches and stop.kind in ("abort", "exception"):
             return account(crash, closure, capture, pointer, "possible")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..callables.coroutine import FRAME_VARIABLES, Coroutine, is_coroutine
 from ..facts import Resume, Stop
 from ..machine.trail import Touch, Use
-from ..process import types
+from ..process import memory, types
 from ..process.frames import Frame
 from ..process.stack import Stack
 from . import oracle
@@ -32,6 +32,8 @@ def failed_resume(stack: Stack, stop: Stop, trail: Sequence[Touch]) -> Resume | 
     if not stop.is_fault or owner != "std::coroutine_handle" or method not in ("resume", "operator()", "destroy"):
         return None
     address = stack.physicals[0].register("rdi") if stop.kind == "jump" else None
+    if address is not None and stop.address not in (memory.number(address), memory.number(address + 8)):
+        address = None  # the jump did not come out of that frame
     if address is None:
         # The read that gave a bad pointer, or else the read that failed.
         reads = [touch.base for touch in trail if touch.use is Use.READ and touch.hops <= 1][:2]

@@ -16,7 +16,7 @@ from ..model import StackLine, Value
 from ..process import memory, session
 from ..process.frames import physical_frames
 from ..process.stack import MAX_FRAMES, Stack
-from . import gaps, making, oracle, stop
+from . import damage, gaps, making, oracle, stop
 from .coroutines import failed_resume
 from .fault import trace_fault
 from .locate import Running, running_closures
@@ -34,6 +34,8 @@ def read_crash(signal: Signal) -> Crash:
     stack = Stack(physicals).with_tail_calls()
     stopped, message = stop.read_stop(stack, signal)
     crash = base_facts(stack, Crash(stopped, oracle.place_of), message)
+    if lost := damage.contradicted_signal(stopped, signal) or damage.broken_stack(stack):
+        crash = _doubted(crash, lost)._replace(blind=True)
     if stopped.kind == "none":
         return crash
     try:
@@ -47,6 +49,10 @@ def read_crash(signal: Signal) -> Crash:
             raise
         gap = f"Part of the process or its debug info could not be read ({error}); it may be damaged."
         return crash._replace(gaps=(*crash.gaps, gap), blind=True)
+
+
+def _doubted(crash: Crash, sign_of_damage: str | None) -> Crash:
+    return crash._replace(gaps=(*crash.gaps, sign_of_damage), damaged=True) if sign_of_damage else crash
 
 
 def base_facts(stack: Stack, crash: Crash, message: str | None = None) -> Crash:
@@ -69,18 +75,22 @@ def _with_closures(stack: Stack, crash: Crash) -> Crash:
     first_user = next((frame for frame in stack.frames if frame.entry and not frame.is_plumbing), stack.frames[0])
     outermost = [first_user, *(item.invoker[0] if item.invoker else item.frame for item in found)]
     trail, guards = trace_fault(stack, crash.stop, max(map(stack.depth_of, outermost)))
+    if crash.stop.is_fault:
+        crash = _doubted(crash, damage.changed_since_read(stack, trail))
     if not crash.stop.is_fault:  # a program that aborts or throws has decided to, so its branches are the cause
         trail += guards
     read = [running_facts(item, trail) for item in found]
     running = [closure for closure, _ in read]
     use, copier = wrapper_use(stack, crash.stop, trail, guards) or (None, None)
+    if use and copier:
+        crash = _doubted(crash, damage.disputed_argument(stack, copier, int(use.operation == "copy")))
 
     if use and use.site and crash.stop.site:
         crash = crash._replace(stop=crash.stop._replace(site=use.site._replace(frame=crash.stop.site.frame)))
     made = None
     if use and copier and use.operation == "copy" and use.wrapper and use.wrapper.state == "garbage":
         made = making.unbuilt_copy(stack, use, copier)
-    elif found and (use.operation == "call" if use else "bad_function_call" in (crash.stop.exception or "")):
+    elif found and (use.operation == "call" if use else crash.stop.is_empty_call):
         use, made = _empty_capture(found, running, use)
     return crash._replace(
         running=tuple(running),

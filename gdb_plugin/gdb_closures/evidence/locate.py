@@ -16,8 +16,7 @@ from ..dwarf.constants import CLASSES
 from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, lambda_source, qualified_name, size_of, subobjects
 from ..machine.trail import Touch, Use
-from ..process import code, session, types
-from ..process.disassembly import result_is_first_argument
+from ..process import code, memory, session, types
 from ..process.frames import Frame, is_available
 from ..process.stack import Stack
 from .captures import touching
@@ -81,13 +80,9 @@ class Running:
         return self.handed_in and not is_clone(outermost) and self.stack.activation(self.depth) is not None
 
     def _received(self, frame: Frame) -> int | None:
-        """The value of a physical function's first argument."""
-        depth = self.stack.depth_of(frame)
-        activation = self.stack.activation(depth)
-        if frame.inlined or frame.entry is None or activation is None or is_clone(frame):
+        if frame.inlined or frame.entry is None or is_clone(frame):
             return None
-        register = "rsi" if result_is_first_argument(frame.entry) else "rdi"
-        return self.stack.tracer.evaluate(depth, (activation.flow.entry[register], 0))
+        return self.stack.receiver(self.stack.depth_of(frame))
 
     @cached_property
     def own_pointer(self) -> gdb.Value | None:
@@ -100,8 +95,17 @@ class Running:
         kinds = (types.pointee(symbol.type) for symbol in self.frame.symbols() if symbol.type)
         return next((kind for kind in kinds if types.same_shape(kind, self.entry)), None) or types.type_of(self.entry)
 
+    @property
+    def _invoked_at(self) -> int | None:
+        start = self._received(self.invoker[0]) if self.invoker and not self.invoker[2].indirect else None
+        return start + self.invoker[2].offset if self.invoker and start else None
+
     def _addresses(self, trail: Sequence[Touch]) -> Iterator[int | None]:
         """From the most direct evidence to the least."""
+        held = self.wrapper and self.wrapper[1].target
+        held_at = held.address if held and held.entry is self.entry else None
+        if held_at and held_at == self._invoked_at:
+            yield held_at
         if self.own_pointer is not None:
             yield types.pointer_in(self.own_pointer)
         for touch in trail:
@@ -110,16 +114,13 @@ class Running:
                 yield touch.address - found[0]
         if self.invoker is None or self.invoker[0] is not self.frame:
             yield self._received(self.frame)
-        if self.invoker and not self.invoker[2].indirect and (start := self._received(self.invoker[0])):
-            yield start + self.invoker[2].offset
+        yield self._invoked_at
         for frame in self._callers[1:]:
             for variable in frame.variables if frame.is_plumbing or frame.physical is self.frame.physical else ():
                 if types.same_shape(types.pointee(variable.value.type), self.entry):
                     is_pointer = types.bare(variable.value.type).code in types.POINTERS
                     yield types.pointer_in(variable.value) if is_pointer else variable.address
-        held = self.wrapper and self.wrapper[1].target
-        if held and held.entry is self.entry:
-            yield held.address
+        yield held_at
 
     def _value(self, address: int | None) -> gdb.Value | None:
         if self.type is None:
@@ -141,7 +142,7 @@ class Running:
         return part._replace(value=stand_in.value)
 
     def read_parts(self, trail: Sequence[Touch]) -> tuple[Target, list[Part]]:
-        address = next((address for address in self._addresses(trail) if address is not None), None)
+        address = _first_usable(self._addresses(trail))
         target = Target(shape_of(self.entry), address, self.entry, self._value(address))
         self.parts = list(map(self._best, target.parts))
         return target, self.parts
@@ -184,9 +185,24 @@ class Running:
                 address = types.pointer_in(this.value) if this else None
                 if address is None and layout.storage_field and (storage := self._received(invoker)):
                     address = storage - field_table(kind)[layout.storage_field][0]
-                value = types.at(address, kind) if address else None
-                return None if value is None else (value, decode_wrapper(value))
+                # An inlined call's physical function is not the wrapper's, and nor is its first argument.
+                depths = range(self.stack.depth_of(invoker), self.stack.depth_of(frame) + (not frame.inlined))
+                if not address or any(map(self.stack.is_disputed, depths)):
+                    return None
+                value = types.at(address, kind)
+                return value, decode_wrapper(value)
         return None
+
+
+def _first_usable(addresses: Iterator[int | None]) -> int | None:
+    """The first that is mapped, since a stray write may have hit one frame's copy. Failing that, the first."""
+    unusable = []
+    for address in addresses:
+        if address is not None:
+            if memory.read(address, 1) is not None:
+                return address
+            unusable.append(address)
+    return next(iter(unusable), None)
 
 
 def _closure_of(frame: Frame) -> Entry | None:

@@ -3,29 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 from .. import names
 from ..callables.coroutine import is_coroutine
-from ..callables.decode import WRAPPER_CLASSES
 from ..callables.target import Part, Target
 from ..dwarf.constants import At, Tag
-from ..dwarf.entry import Entry
-from ..dwarf.types import holds_pointer, is_lambda, maker_of, qualified_name
+from ..dwarf.types import holds_pointer, is_lambda, is_trivially_copyable, maker_of, qualified_name
 from ..facts import Closure
-from ..machine.instructions import Instruction
 from ..machine.trail import Touch
 from ..model import Value
-from ..process import code, disassembly, types, values
+from ..process import types, values
 from ..process.frames import Frame
 from . import binds, oracle
 from .captures import CaptureReader
+from .eviction import completed_calls, could_free_itself, eviction
 from .fit import Expected
 from .locate import Running
 from .sites import identity, lambda_identity, site_of
 from .wrappers import wrapper_facts
-
-_MAX_CALLEES = 150
 
 
 def closure_facts(target: Target, reader: CaptureReader, parts: Sequence[Part] | None = None) -> Closure:
@@ -84,22 +79,23 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
     expected = Expected(running.type, made_in=maker_of(entry) if running.handed_in else None, older_than=older_than)
     place = oracle.place_of(address, expected) if address is not None else None
 
-    wrapper, storage, evicted = None, None, False
+    wrapper, storage, evicted = None, None, None
     if running.wrapper and running.invoker:
         value, decoded = running.wrapper
         wrapper = wrapper_facts(value, decoded, stack.outside(running.invoker[0]))
-        held = decoded.target
-        same = held is not None and entry in (held.entry, *held.others) and address in (None, held.address)
-        evicted = not same and decoded.state != "unknown"
         inside = wrapper is not None and address is not None and 0 <= address - wrapper.address < wrapper.size
         storage = running.invoker[2].storage or ("inline" if inside else "heap")
         if wrapper and inside:
             place = wrapper.place
+        if wrapper and address is not None and storage == "inline" and not inside:
+            wrapper = None  # one of the two addresses is wrong
+        elif wrapper:
+            evicted = eviction(running, wrapper, decoded, address)
 
     def touches_at(start: int, end: int) -> tuple[Touch, ...]:
         return running.touches(trail, address, start, end)
 
-    noise = (place is not None and place.dead) or (evicted and storage == "inline")
+    noise = (place is not None and place.dead) or (evicted == "replaced" and storage == "inline")
     closure = closure_facts(target, CaptureReader(entry, touches_at, trail, older_than, not noise), parts)
     doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead)
     printable = running.own_pointer is not None and bool(types.pointer_in(running.own_pointer))
@@ -111,46 +107,14 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
         evicted=evicted,
         touches=touches_at(0, running.size),
         receivers=_arguments_above(running, "this"),
-        has_freed=any(names.frees_memory(call.symbol) for call in _completed_calls(running)),
+        has_freed=any(names.frees_memory(call.symbol) for call in completed_calls(running)),
         depth=running.depth,
         traceable=running.traceable,
         takes_pointers=_takes_pointers(frame),
         is_coroutine=frame.entry is not None and frame.closure is not None and is_coroutine(frame.entry),
+        is_trivial=is_trivially_copyable(entry),
         arguments=_arguments_above(running),
-        could_free_itself=_could_free_itself(running) if doubtful and not evicted else "maybe",
+        could_free_itself=could_free_itself(running) if doubtful and not evicted else "maybe",
         variable=("__closure" if frame.variable("__closure") else "this") if printable else None,
     )
     return closure, [] if noise else contents_of(target, parts)
-
-
-def _completed_calls(running: Running) -> list[Instruction]:
-    activations = filter(None, map(running.stack.activation, range(running.depth + 1)))
-    return [call for item in activations for call in item.flow.calls_before(item.instruction.address)]
-
-
-def _could_free_itself(running: Running) -> Literal["no", "maybe", "yes"]:
-    """Whether a call that has returned inside this one could have destroyed the closure."""
-    if running.stack.activation(running.depth) is None:
-        return "maybe"
-    pending = _completed_calls(running)
-    seen: set[Entry] = set()
-    indirect = frees = holds_wrappers = False
-    for call in pending:
-        callee = code.function_at(disassembly.through_plt(call.target)) if call.target else None
-        indirect |= call.target is None
-        frees |= names.frees_memory(call.symbol)
-        if callee and callee not in seen:
-            owner, _, method = qualified_name(callee).rpartition("::")
-            if owner in WRAPPER_CLASSES and method.startswith(("~", "operator=", "clear", "reset", "swap")):
-                return "yes"
-            holds_wrappers |= names.mentions_wrapper(
-                callee.declaration.parent.name if callee.declaration.parent else ""
-            )
-            if len(seen) == _MAX_CALLEES:
-                return "maybe"
-            seen.add(callee)
-            flow = disassembly.flow_of(callee)
-            pending += [*(item for item in flow.instructions if item.is_call), *flow.exits()] if flow else []
-    if frees and holds_wrappers:
-        return "yes"
-    return "maybe" if frees or indirect else "no"

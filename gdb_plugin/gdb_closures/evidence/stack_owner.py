@@ -131,14 +131,18 @@ def _place_in(physical: Physical, frames: list[Frame], address: int, expected: E
             "stack", "dead", f"in the frame of {makers[0].title}{whose}, where `{expected.variable}` is out of scope"
         )
     made_in = expected.made_in and expected.made_in.declaration
+    newer, raw = _is_newer(physical, expected, whose), covering is not None and covering[2] is not None
+    # Raw bytes inside a class are how a wrapper keeps a copy.
+    in_storage = covering and raw and not newer and types.bare(covering[1].value.type).code != gdb.TYPE_CODE_ARRAY
     if (
         made_in
+        and not in_storage
         and not owner.is_plumbing
         and not any(item.entry and item.entry.declaration is made_in for item in frames)
     ):
         where = f"in the frame of {owner.title}{whose}, which has no such variable and did not make it"
-        return Place("stack", "dead", where, _is_newer(physical, expected, whose) or bool(covering), None, owner.level)
-    certain = foreign or _is_newer(physical, expected, whose)
+        return Place("stack", "dead", where, newer or (bool(covering) and not raw), None, owner.level)
+    certain = foreign or newer
     if covering:
         frame, variable, fit = covering
         where = f"in stack memory that now belongs to `{variable.name}` of {frame.title}{whose}"

@@ -7,7 +7,7 @@ import signal as signals
 import gdb
 
 from .. import names
-from ..corefile.core import Signal
+from ..corefile.core import SI_KERNEL, Signal
 from ..facts import Stop, StopKind
 from ..mapping import NULL_PAGES, USER_SPACE_END
 from ..process import code, memory, session, threads, values
@@ -18,7 +18,6 @@ from .sites import site_of
 
 FATAL = frozenset({signals.SIGSEGV, signals.SIGBUS, signals.SIGILL, signals.SIGFPE, signals.SIGABRT})
 _STACK_PROBE = 1 << 14
-_SI_KERNEL = 0x80  # a general protection fault, which has no address
 # In a ucontext_t: the trap number and the fault address.
 _TRAPNO, _CR2 = 200, 216
 _TRAP_SIGNALS = {0: signals.SIGFPE, 6: signals.SIGILL, 13: signals.SIGSEGV, 14: signals.SIGSEGV}
@@ -58,7 +57,7 @@ def under_handler(physicals: list[Physical], signal: Signal) -> tuple[list[Physi
         trap = memory.number(context + _TRAPNO) if session.is_x86() else None
         # A trap number of 0 is also what an asynchronous signal leaves.
         if trap in _TRAP_SIGNALS and trap is not None and (trap or _is_division(below[0])):
-            return below, Signal(_TRAP_SIGNALS[trap], _SI_KERNEL if trap == 13 else 1, memory.number(context + _CR2))
+            return below, Signal(_TRAP_SIGNALS[trap], SI_KERNEL if trap == 13 else 1, memory.number(context + _CR2))
     return physicals, signal
 
 
@@ -96,7 +95,7 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
         ), None
     if signal.number == signals.SIGFPE:
         return stop._replace(kind="arithmetic", text="SIGFPE, an integer division by zero or overflow"), None
-    if not code.is_code(top.pc) and not ((mapping := memory.mapping(top.pc)) and mapping.executable):
+    if not _is_executable(top.pc):
         target = values.address_text(top.pc) if top.pc else "null"
         return stop._replace(
             kind="jump", text=f"{name} after a jump to {target}", address=top.pc, wild=_is_wild(top.pc)
@@ -104,7 +103,7 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
     if signal.number == signals.SIGILL:
         return stop._replace(text="SIGILL, an illegal or trap instruction"), None
     kind: StopKind = "memory"
-    if signal.code == _SI_KERNEL:
+    if signal.code == SI_KERNEL:
         return stop._replace(kind=kind, text=f"{name} on a non-canonical or misaligned address", wild=True), None
     if signal.address is None:
         return stop._replace(kind=kind), None
@@ -116,6 +115,9 @@ def read_stop(stack: Stack, signal: Signal) -> tuple[Stop, str | None]:
 
 def _from_the_instruction(stack: Stack) -> Signal | None:
     """The fault, where no address was recorded: as in QEMU's cores, or after a handler raised the signal again."""
+    pc = stack.physicals[0].pc
+    if not _is_executable(pc):
+        return Signal(signals.SIGSEGV, 1, pc)
     activation = stack.activation(0)
     used = (
         activation.flow.addresses_used(activation.state, activation.instruction)
@@ -125,7 +127,11 @@ def _from_the_instruction(stack: Stack) -> Signal | None:
     address = stack.tracer.evaluate(0, used[0]) if used else None
     if address is None or memory.is_mapped(address):
         return None
-    return Signal(signals.SIGSEGV, 1, address) if address < USER_SPACE_END else Signal(signals.SIGSEGV, _SI_KERNEL)
+    return Signal(signals.SIGSEGV, 1, address) if address < USER_SPACE_END else Signal(signals.SIGSEGV, SI_KERNEL)
+
+
+def _is_executable(address: int) -> bool:
+    return code.is_code(address) or ((mapping := memory.mapping(address)) is not None and mapping.executable)
 
 
 def _is_wild(address: int) -> bool:

@@ -83,7 +83,7 @@ def wrapper_use(
         return None
     kind = types.pointee(subject.type)
     address, site = _pointer(frame, subject), None
-    threw = "bad_function_call" in (stop.exception or "")
+    threw = stop.is_empty_call
     if threw and (shared := _call_behind_shared_throw(guards)):
         kind, site, guards = shared
         address = None

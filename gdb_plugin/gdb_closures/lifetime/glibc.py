@@ -31,6 +31,8 @@ _BIN_COUNT = 127
 
 # By its chunk's size, how many entries a tcache_perthread_struct has and where: from 2.26, 2.30 and 2.42.
 _TCACHE_BINS = {0x250: (64, 64), 0x290: (64, 128), 0x300: (76, 152)}
+_TCACHE_SMALL_BINS = 64  # each of one size, as the fastbins are; from 2.42 on, bins of mixed sizes follow
+_MIN_CHUNK_BYTES = 32
 _TLS_BYTES = 2048
 
 
@@ -123,14 +125,20 @@ class GlibcHeap:
     def _chunk(self, start: int, where: str) -> Chunk:
         return Chunk(start, start + self._size(start) - 8, where)
 
-    def _singly_linked(self, link: int, to_start: int, where: str) -> Iterator[Chunk]:
-        seen = set()
+    def _singly_linked(self, link: int, index: int, where: str) -> Iterator[Chunk]:
+        """The list's index gives its chunks' size. An overflow may have hit their headers."""
+        seen, to_start = set(), HEADER_BYTES if where == "fastbin" else 0
         while link:
             start = link + to_start
             if not self._is_chunk(start) or start in seen:
                 raise _Damaged
             seen.add(start)
-            yield self._chunk(start, where)
+            if index < _TCACHE_SMALL_BINS:
+                yield Chunk(start, start + _MIN_CHUNK_BYTES + 16 * index - 8, where)
+            elif self.looks_like_chunk(start):
+                yield self._chunk(start, where)
+            else:
+                raise _Damaged
             stored = self._word(start)
             revealed = stored ^ (start >> 12)  # safe-linking, from 2.32 on
             link = revealed if not revealed or self._is_chunk(revealed + to_start) else stored
@@ -138,23 +146,25 @@ class GlibcHeap:
     def _bin(self, head: int, where: str) -> Iterator[Chunk]:
         previous, link = head, self._word(head + HEADER_BYTES)
         while link != head:
-            if not self._is_chunk(link + HEADER_BYTES):
+            size = self._size(link + HEADER_BYTES)
+            # A chunk in a bin has its size at its end too.
+            if not self._is_chunk(link + HEADER_BYTES) or not size or self._word(link + size) != size:
                 raise _Damaged
             yield self._chunk(link + HEADER_BYTES, where)
             if self._word(link + 24) != previous:
                 raise _Damaged
             previous, link = link, self._word(link + HEADER_BYTES)
 
-    def _tcache_heads(self, start: int) -> list[int] | None:
+    def _tcache_heads(self, start: int) -> dict[int, int] | None:
         size = self._size(start) if self._is_chunk(start) else 0
         data = self._read(start, size - 8) if size in _TCACHE_BINS else None
         if data is None:
             return None
         count, offset = _TCACHE_BINS[size]
-        heads = [head for head in struct.unpack_from(f"<{count}Q", data, offset) if head]
-        return heads if sum(map(self._is_chunk, heads)) * 2 >= len(heads) else None
+        heads = {index: head for index, head in enumerate(struct.unpack_from(f"<{count}Q", data, offset)) if head}
+        return heads if sum(map(self._is_chunk, heads.values())) * 2 >= len(heads) else None
 
-    def _tcaches(self) -> Iterator[list[int]]:
+    def _tcaches(self) -> Iterator[dict[int, int]]:
         """Each thread's TLS points to its tcache. The main thread's is the main heap's first chunk as well."""
         seen = set()
         for start in chain([self.main_range[0] + HEADER_BYTES], self._thread_words()):
@@ -179,11 +189,11 @@ class GlibcHeap:
             if extent := self.extent(top):
                 yield [Chunk(top, extent[1], "merged into the top chunk")]
         for heads in self._tcaches():
-            yield from (self._singly_linked(head, 0, "tcache") for head in heads)
+            yield from (self._singly_linked(head, index, "tcache") for index, head in heads.items())
         for arena in self.arenas:
-            for slot in range(arena.bins + _FASTBINS, arena.bins + _TOP, 8):
+            for index, slot in enumerate(range(arena.bins + _FASTBINS, arena.bins + _TOP, 8)):
                 if slot >= arena.address + 16:
-                    yield self._singly_linked(self._word(slot), HEADER_BYTES, "fastbin")
+                    yield self._singly_linked(self._word(slot), index, "fastbin")
             for index in range(_BIN_COUNT):
                 name = "unsorted bin" if index == 0 else "small bin" if index < 63 else "large bin"
                 yield self._bin(arena.bins + 16 * index - HEADER_BYTES, name)
@@ -224,7 +234,7 @@ class GlibcHeap:
         start = start or (first + HEADER_BYTES if first == self.main_range[0] else 0)
         for _ in range(_MAX_BOUNDARY_WALK if start else 0):
             size = self._size(start)
-            if size < 32:
+            if size < _MIN_CHUNK_BYTES:
                 break
             if address < start + size - 8:
                 return self._chunk(start, "in use")
@@ -275,7 +285,7 @@ class GlibcHeap:
         extent = self.extent(start)
         for _ in range(3):
             size = self._size(start)
-            if extent is None or start % 16 or size < 32 or start + size - HEADER_BYTES > extent[1]:
+            if extent is None or start % 16 or size < _MIN_CHUNK_BYTES or start + size - HEADER_BYTES > extent[1]:
                 return False
             if start + size >= extent[1]:
                 return True

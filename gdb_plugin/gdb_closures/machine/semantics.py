@@ -85,7 +85,7 @@ class Machine:
         if is_stack_address(address) and (held := self.slot(state, address)):
             return held
         node = self.node(How.LOAD, pc, lane, [address])
-        node.size, node.after_call = size, state.after_call
+        node.size, node.after_call, node.last_call = size, state.after_call, state.values[LAST_CALL]
         return node, 0
 
     def read(self, state: State, pc: int, operand: Operand, size: int = 8, lane: int = 0) -> Value:

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .flow import Flow
-from .instructions import Instruction
-from .values import CONSTANT, GUARD, How, Node, State, Value, is_stack_address, plus
+from .instructions import CALLEE_SAVED, Instruction
+from .values import CONSTANT, GUARD, LAST_CALL, How, Node, State, Value, is_stack_address, plus
 
 _MAX_TOUCHES = 2000
 _MAX_EVALUATION_DEPTH = 60
@@ -98,6 +98,20 @@ class Tracer:
             return caller.state.values[register]
         return None
 
+    def contradicts_caller(self, depth: int, register: str, trusted: Sequence[How]) -> bool:
+        """Whether activation `depth` and its caller each kept an argument, with different values.
+
+        A callee may change the caller's variables, so a value counts if it is `trusted` or in a saved register.
+        """
+        activation, caller, passed = self.activation(depth), self.activation(depth + 1), self.passed_in(depth, register)
+        if activation is None or caller is None or caller.state is None or passed is None:
+            return False
+        saved = (caller.state.values[name][0] for name in CALLEE_SAVED if name in caller.registers)
+        if passed[0].how not in trusted and passed[0] not in saved:
+            return False
+        kept, given = self._known(depth).get(activation.flow.entry[register]), self._known(depth + 1).get(passed[0])
+        return kept is not None and given is not None and (kept - given - passed[1]) & _WORD_MASK != 0
+
     def evaluate(self, depth: int, value: Value, nesting: int = 0) -> int | None:
         node, offset = value
         result = self._known(depth).get(node)
@@ -123,6 +137,29 @@ class Tracer:
         if node.how is How.SUM:
             return known[0] + node.scale * known[1]
         return known[0] if len(set(known)) == 1 else None
+
+    def replays(self, depth: int, trail: Sequence[Touch]) -> bool:
+        """Whether memory still holds what the interrupted activation `depth` has read since its last call."""
+        for touch in trail:
+            node = touch.symbol[0]
+            if touch.depth == depth and touch.exact and not touch.optional and self._is_fresh_load(depth, node):
+                source = self.evaluate(depth, node.sources[0])
+                found = None if source is None else self._read(source, node.size)
+                if source is not None and (found is None or (node.size == 8 and touch.base not in (None, found))):
+                    return False
+        return True
+
+    def _is_fresh_load(self, depth: int, node: Node) -> bool:
+        """Whether no call can have changed what it read, or the pointers that say where."""
+        activation = self.activation(depth)
+        last_call = activation.state.values[LAST_CALL] if activation and activation.state else None
+        for _ in range(_MAX_EVALUATION_DEPTH):
+            if node.how is not How.LOAD or node.last_call != last_call:
+                break
+            node = node.sources[0][0]
+            if node in self._known(depth):
+                return True
+        return False
 
     def guard(self, depth: int) -> list[tuple[Use, Value]]:
         activation = self.activation(depth)

@@ -8,8 +8,9 @@ from itertools import islice
 
 from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, is_optimised
-from ..machine.instructions import CALLEE_SAVED, GENERAL_REGISTERS, Instruction
+from ..machine.instructions import ARGUMENT_REGISTERS, CALLEE_SAVED, GENERAL_REGISTERS, Instruction
 from ..machine.trail import Activation, Tracer
+from ..machine.values import How
 from . import code, disassembly, memory
 from .frames import Frame, Physical, physical_frames
 
@@ -59,6 +60,22 @@ class Stack:
         values = {name: (physical if name == "rsp" else holder).register(name) for name in known}
         registers = {name: value for name, value in values.items() if value is not None}
         return Activation(flow, instruction, registers, physical.entered_directly)
+
+    def _argument_register(self, depth: int, index: int) -> str:
+        function = self.physicals[depth].function
+        return ARGUMENT_REGISTERS[index + bool(function and disassembly.result_is_first_argument(function))]
+
+    def receiver(self, depth: int) -> int | None:
+        """The value of a physical function's first argument."""
+        activation = self.activation(depth)
+        node = activation.flow.entry[self._argument_register(depth, 0)] if activation else None
+        return self.tracer.evaluate(depth, (node, 0)) if node else None
+
+    def is_disputed(self, depth: int, argument: int = 0) -> bool:
+        """Whether the caller kept another value for a pointer argument, as after a stray write into either frame."""
+        by_library = depth + 1 < len(self.physicals) and self.physicals[depth + 1].frames[-1].is_plumbing
+        trusted = (How.FRAME, How.ENTRY) if by_library else (How.FRAME,)
+        return self.tracer.contradicts_caller(depth, self._argument_register(depth, argument), trusted)
 
     def call_target(self, depth: int) -> int | None:
         """Where the call that activation `depth` is making went."""
