@@ -106,6 +106,13 @@ def frees_memory(symbol: str) -> bool:
     return bool(_FREES.search(symbol))
 
 
+def allocates(symbol: str) -> bool:
+    """Placement new, whose second parameter is a pointer, does not."""
+    return bool(
+        re.match(r"_Znwm(?:St11align_val_t)?(?:@|$)|operator new\(unsigned long(?:, std::align_val_t)?\)", symbol)
+    )
+
+
 def is_heap_call(symbol: str) -> bool:
     return bool(_HEAP_CALL.search(symbol))
 

@@ -107,3 +107,18 @@ def test_user_breakpoints_ctrl_c_and_stop(workshop, closure_lab):
     assert "std::function" not in session.command("maint info breakpoints")
     assert "spin" in session.command("info breakpoints")
     assert len(session.json("trace show")["events"]) > 200
+
+
+@pytest.mark.parametrize("build", UNOPTIMISED)
+def test_storage_is_what_the_wrapper_then_shows(workshop, closure_lab, build):
+    session = closure_lab.open(*workshop.build(PROGRAM, build, "-pthread"))
+    session.command("closure trace")
+    session.command("run storage")
+    details = {
+        event["object"]: event["detail"]
+        for event in session.json("trace", "show")["events"]
+        if "kept" in event["detail"]
+    }
+    shown = {name: session.json("show", name)["storage"] for name in ("small", "throws", "wide", "assigned")}
+    assert {name: details[name].split()[-1] for name in shown} == shown
+    assert (shown["small"], shown["throws"], shown["assigned"]) == ("inline", "heap", "heap")

@@ -1,4 +1,4 @@
-// Runs that exit 0. The first argument names one; all but `healthy` and `spin` have a bug that only a trace shows.
+// The first argument names a run; all but `healthy`, `storage` and `spin` have a bug that only a trace shows.
 #include <cstring>
 #include <functional>
 #include <new>
@@ -23,6 +23,23 @@ void healthy() {
     std::function<void(char)> other = [](char) {};
     other('c');
     sink = chain() + once();
+}
+
+struct Throws {
+    Throws() = default;
+    Throws(const Throws&) {}
+};
+struct alignas(16) Wide {
+    char byte;
+};
+
+void storage() {
+    Job small = [number = 1] { return number; };
+    Job throws = [held = Throws()] { return 0; };
+    Job wide = [held = Wide()] { return int(held.byte); };
+    Job assigned;
+    assigned = [text = std::string(40, 'x'), more = 1] { return int(text.size()) + more; };
+    __builtin_trap();
 }
 
 void empty_copy() {
@@ -58,5 +75,5 @@ void spin() {
 
 int main(int, char** argv) {
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
-    RUN(healthy); RUN(empty_copy); RUN(destroyed); RUN(in_own_call); RUN(dead_reference); RUN(spin);
+    RUN(healthy); RUN(empty_copy); RUN(destroyed); RUN(in_own_call); RUN(dead_reference); RUN(spin); RUN(storage);
 }

@@ -11,7 +11,7 @@ from ..callables.decode import Decoded, decode_wrapper
 from ..callables.libstdcxx import MANAGER_OPERATIONS
 from ..callables.shape import shape_of
 from ..diagnosis.finding import Finding
-from ..dwarf.types import is_trivially_copyable, size_of
+from ..dwarf.types import size_of
 from ..model import Event
 from ..process import code, memory, session, types
 from ..process.disassembly import result_is_first_argument
@@ -19,6 +19,7 @@ from . import checks
 from .caller import Caller, find_caller, name_of
 from .ledger import Ledger, Life
 from .sites import Filter, Site
+from .storage import allocates_target
 
 _OPERATIONS = dict(
     zip(range(len(MANAGER_OPERATIONS)), ("type info", "functor pointer", "clone", "destroy target"), strict=True)
@@ -225,6 +226,5 @@ def _describe(hit: Hit) -> str:
         return "empty"
     shape, size = shape_of(argument), size_of(argument) or 8
     title = f"lambda at {shape.source}" if shape.kind == "lambda" else shape.name or shape.kind
-    is_libcxx = hit.kind.sizeof > 32
-    inline = size <= 24 if is_libcxx else size <= 16 and is_trivially_copyable(argument)
-    return f"{title}, {size} byte{'s' * (size != 1)}, kept {'inline' if inline else 'on the heap'}"
+    where = "on the heap" if allocates_target(hit.site.function) else "inline"
+    return f"{title}, {size} byte{'s' * (size != 1)}, kept {where}"
