@@ -26,7 +26,8 @@ _NAMED = (
     "boost::function<",
 )
 _ABSEIL = ("AnyInvocable", "FunctionRef")  # inside a namespace named for its release
-_texts_handed_out: set[str] = set()
+_MAX_TEXTS = 1 << 14  # GDB asks about a child soon after it is handed out
+_texts_handed_out: dict[str, None] = {}
 
 
 def _may_be_callable(kind: gdb.Type) -> bool:
@@ -54,6 +55,12 @@ class _Text:
 
     def to_string(self) -> str:
         return self._text
+
+    @staticmethod
+    def remember(text: str) -> None:
+        _texts_handed_out[text] = _texts_handed_out.pop(text, None)
+        if len(_texts_handed_out) > _MAX_TEXTS:
+            del _texts_handed_out[next(iter(_texts_handed_out))]
 
     @classmethod
     def of(cls, array: gdb.Value) -> _Text | None:
@@ -91,7 +98,8 @@ class _Printer:
             summary = self.to_string()
             captures: list[tuple[str, object]] = self._children or []
             self._children = [("[callable]", summary), *captures] if summary and captures else captures
-            _texts_handed_out.update(child for _, child in self._children if isinstance(child, str))
+            for text in (child for _, child in self._children if isinstance(child, str)):
+                _Text.remember(text)
         if not (listed := self._children):
             raise AttributeError("children")
         return lambda: iter(listed)
