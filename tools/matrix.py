@@ -111,7 +111,9 @@ def newest_wrappers_are_read() -> bool:
                 if (found := re.search(r"// (\w+): (\w+)$", line))
             }
             shown = {name: session.json("show", name) for name in wanted}
-    return wanted == {name: (item["line"], item["storage"]) for name, item in shown.items()}
+            counted = {row["line"]: row["count"] for row in session.json("scan")["closures"]}
+    owning = {line: 1 for name, (line, _) in wanted.items() if name != "referred"}
+    return counted == owning and wanted == {name: (item["line"], item["storage"]) for name, item in shown.items()}
 
 
 def main() -> int:

@@ -77,3 +77,10 @@ def test_tasks_are_counted_and_not_judged(workshop, build):
     result = scan(workshop.crash("tasks.cpp", build, "-pthread"), status=0)
     counts = {row["line"]: row["count"] for row in result["closures"]}
     assert counts == {line_of("tasks.cpp", name): count for name, count in (("waiting", 30), ("finished", 1))}
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_leftovers_in_live_chunks_are_no_findings(workshop, build):
+    result = scan(workshop.crash("leftovers.cpp", build), status=1)
+    assert findings(result) == {("dangling-heap-capture", line_of("leftovers.cpp", "engaged"), "number")}
+    assert len([note for note in result["notes"] if "optional or a variant" in note]) == 3

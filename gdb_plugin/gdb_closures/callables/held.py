@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import gdb
-
 from .. import names
 from ..dwarf.constants import CLASSES, At
 from ..dwarf.entry import Entry
 from ..dwarf.types import qualified_name, template_argument
 from ..dwarf.unit import Unit
-from ..process import code, memory, types
+from ..process import code, memory
 from ..process.cache import per_program
 from . import abseil, boost, libcxx, libstdcxx
 from .layout import Layout, Placement
@@ -91,11 +89,11 @@ def std_functions_in(unit: Unit) -> list[Entry]:
     return [entry for entry in named if entry.name.startswith("function<") and qualified_name(entry) == "std::function"]
 
 
-def wrapper_type_of(invoker: int) -> gdb.Type | None:
+def wrapper_made_for(invoker: int) -> Entry | None:
     """The std::function type that an invoker was made for."""
     function = code.function_at(invoker)
     owner = function.declaration.parent if function and qualified_name(function).startswith("std::") else None
     fitting = (
         (item for item in std_functions_in(owner.unit) if signature_of(item) == signature_of(owner)) if owner else ()
     )
-    return next(map(types.type_of, fitting), None)
+    return next(iter(fitting), None)

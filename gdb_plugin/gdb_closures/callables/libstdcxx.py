@@ -9,6 +9,9 @@ from .layout import Contents, Fields, Holder, Layout, Placement, by_size, holdin
 
 # std::_Manager_operation, in order.
 MANAGER_OPERATIONS = ("__get_type_info", "__get_functor_ptr", "__clone_functor", "__destroy_functor")
+# From GCC 16 on, move_only_function and copyable_function have their storage between the manager and the invoker.
+POLYFUNC_INVOKER_PREFIX = b"_ZNSt10__polyfunc13_Base_invokerI"
+POLYFUNC_STORAGE_OFFSET, POLYFUNC_INVOKER_OFFSET = 8, 32
 _STATICS = (Tag.VARIABLE, Tag.MEMBER)
 _TASK_SLOTS = (4,)  # after the two destructors, _M_complete_async and _M_is_deferred_future comes _M_run
 

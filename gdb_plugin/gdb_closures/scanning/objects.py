@@ -9,15 +9,16 @@ from functools import cached_property
 import gdb
 
 from .. import names
-from ..callables import boost
+from ..callables import boost, libstdcxx
 from ..callables.decode import held_target
-from ..callables.held import LAYOUTS, Held, held_by, layout_of_invoker, wrapper_type_of
+from ..callables.held import LAYOUTS, Held, held_by, layout_of_invoker, wrapper_made_for
 from ..callables.layout import Layout
 from ..callables.target import Target
+from ..dwarf.entry import Entry
 from ..dwarf.types import qualified_name
 from ..evidence import oracle
 from ..evidence.fit import Expected
-from ..process import code, memory
+from ..process import code, memory, types
 from . import search
 
 _LIBCXX_POINTER = 32  # where __f_ is, from an inline holder
@@ -26,15 +27,20 @@ _LIBCXX_POINTER = 32  # where __f_ is, from an inline holder
 class Group:
     """The objects that share a manager and an invoker. Each is kept as the first argument of its invoker."""
 
-    def __init__(self, layout: Layout, functions: tuple[int, ...]) -> None:
+    def __init__(self, layout: Layout, functions: tuple[int, ...], storage_offset: int | None = None) -> None:
         self.layout = layout
+        self._storage_offset = storage_offset or -min(layout.marker_offset or 0, 0)
         self.functions = functions
         self.held: Held = held_by(layout, functions)
         self.receivers = array("Q")
 
     @cached_property
+    def wrapper(self) -> Entry | None:
+        return wrapper_made_for(self.functions[0])
+
+    @cached_property
     def wrapper_type(self) -> gdb.Type | None:
-        return wrapper_type_of(self.functions[0])
+        return types.type_of(self.wrapper) if self.wrapper else None
 
     def target(self, receiver: int | None) -> Target:
         return held_target(self.held, receiver)
@@ -44,7 +50,7 @@ class Group:
         is_holder = self.layout.marker_offset is None
         if is_holder:
             return receiver if memory.number(receiver + _LIBCXX_POINTER) == receiver else None
-        return receiver + min(self.layout.marker_offset or 0, 0)
+        return receiver - self._storage_offset
 
 
 def _layout_at(invoker: int) -> Layout | None:
@@ -53,7 +59,11 @@ def _layout_at(invoker: int) -> Layout | None:
     return layout_of_invoker(name) if code.is_function_start(invoker) else None
 
 
-def _group_for(first: int, second: int | None) -> Group | None:
+def _group_for(address: int, first: int, second: int | None) -> Group | None:
+    if second is None and (layout := _layout_at(first)):
+        manager = memory.number(address - libstdcxx.POLYFUNC_INVOKER_OFFSET) or 0
+        is_whole = layout.storage_field and code.is_function_start(manager)
+        return Group(layout, (first, manager), libstdcxx.POLYFUNC_STORAGE_OFFSET) if is_whole else None
     if second is not None:
         layout = _layout_at(second) if code.is_function_start(first) else None
         return Group(layout, (second, first)) if layout and (layout.marker_offset or 0) > 0 else None
@@ -95,11 +105,14 @@ def live_objects(progress: search.Progress) -> tuple[list[Group], list[int]]:
     unloaded = oracle.unloaded().libraries
     orphans: list[int] = []
     for address, first, second in search.candidates(progress):
-        if (first, second) not in groups:
+        # A lone invoker is also found in dead stack, where no manager goes with it.
+        lone = second is None and code.is_code(first)
+        key = first, memory.number(address - libstdcxx.POLYFUNC_INVOKER_OFFSET) if lone else second
+        if key not in groups:
             if len(groups) > 1_000_000:  # pairs that are no function object's
                 groups = {key: group for key, group in groups.items() if group}
-            groups[first, second] = _group_for(first, second) if code.section_at(first) else None
-        if group := groups[first, second]:
+            groups[key] = _group_for(address, first, second) if code.section_at(first) else None
+        if group := groups[key]:
             receiver = address - (group.layout.marker_offset or 0)
             if _is_live(group, receiver):
                 group.receivers.append(receiver)

@@ -12,7 +12,7 @@ from ..evidence.captures import CaptureReader, pointers_in
 from ..model import Verdict
 from ..process import cache, memory, session, types
 from ..views import Census, Scan
-from . import ownership, slack
+from . import optionals, ownership, slack
 from .objects import Group, live_objects
 from .search import Progress
 
@@ -25,6 +25,7 @@ _MAX_REMEMBERED = 1 << 16
 class Suspect(NamedTuple):
     verdict: Verdict
     wrapper: int | None
+    may_be_reset: bool = False  # it may be what is left in an optional or a variant
 
 
 def _suspects(group: Group) -> Iterator[Suspect]:
@@ -66,9 +67,18 @@ def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
             f"`{capture.name}` leads to {pointer:#x}, which is {place.detail}."
         )
         verdict = Verdict(kind_for(place), "likely", summary, target.source, capture.name)
-        yield Suspect(verdict, group.wrapper_address(receiver))
+        wrapper = group.wrapper_address(receiver)
+        yield Suspect(verdict, wrapper, _may_be_reset(group, wrapper))
         if (found := found + 1) == _MAX_SUSPECTS:
             return
+
+
+def _may_be_reset(group: Group, wrapper: int | None) -> bool:
+    """Off the heap a variable's type tells, and a reset frees a closure that is not inline."""
+    inline = not (group.held.placement and group.held.placement.indirect)
+    if wrapper is None or group.wrapper is None or not inline or not oracle.heap().extent(wrapper):
+        return False
+    return optionals.may_be_disengaged(wrapper, group.wrapper)
 
 
 def _cycles(group: Group, index: int) -> Iterator[Suspect]:
@@ -87,17 +97,20 @@ def _cycles(group: Group, index: int) -> Iterator[Suspect]:
                 return
 
 
-def _findings(groups: list[Group], orphans: list[int]) -> tuple[Verdict, ...]:
+def _findings(groups: list[Group], orphans: list[int]) -> tuple[tuple[Verdict, ...], list[str]]:
+    """Those that hold, and a note on each of the rest."""
     suspects = [suspect for group in groups for suspect in _suspects(group)]
     for address in orphans[:_MAX_SUSPECTS]:
         summary = f"The function object at {address:#x} holds code from a library that has been unloaded."
         suspects.append(Suspect(Verdict("unloaded-code", "likely", summary), address))
     stale = slack.in_unused_capacity([suspect.wrapper for suspect in suspects if suspect.wrapper])
-    found: dict[object, Verdict] = {}
-    for verdict, wrapper in suspects:
-        if wrapper not in stale:
-            found.setdefault((verdict.kind, verdict.closure, verdict.capture), verdict)
-    return tuple(found.values())
+    found: dict[object, Suspect] = {}
+    for suspect in sorted(suspects, key=lambda suspect: suspect.may_be_reset):
+        if suspect.wrapper not in stale:
+            found.setdefault((suspect.verdict.kind, suspect.verdict.closure, suspect.verdict.capture), suspect)
+    doubt = "But it may be what is left in an optional or a variant that no longer holds it."
+    notes = [f"{suspect.verdict.summary} {doubt}" for suspect in found.values() if suspect.may_be_reset]
+    return tuple(suspect.verdict for suspect in found.values() if not suspect.may_be_reset), notes
 
 
 def _census(groups: list[Group]) -> tuple[Census, ...]:
@@ -125,16 +138,17 @@ def find_groups(progress: Progress) -> tuple[list[Group], list[int]]:
     return live_objects(progress)
 
 
+def _is_provably_alive(group: Group) -> bool:
+    return all(oracle.place_of(item).life == "alive" for item in group.receivers[:_LISTED])
+
+
 def scan(progress: Progress) -> Scan:
     with session.selection_kept():
         groups, orphans = find_groups(progress)
         notes = list(filter(None, [gaps.truncation()]))
+        judged = groups
         if not oracle.heap().is_in_use:
             notes.append("No glibc heap is in use. Objects in another allocator's may be stale, and are not judged.")
-            judged = [
-                group
-                for group in groups
-                if all(oracle.place_of(item).life == "alive" for item in group.receivers[:_LISTED])
-            ]
-            return Scan(_census(groups), _findings(judged, []), tuple(notes))
-        return Scan(_census(groups), _findings(groups, orphans), tuple(notes))
+            judged, orphans = list(filter(_is_provably_alive, groups)), []
+        findings, doubts = _findings(judged, orphans)
+        return Scan(_census(groups), findings, (*notes, *doubts))

@@ -11,6 +11,7 @@ import struct
 from collections.abc import Callable, Iterator
 
 from ..callables.held import LAYOUTS
+from ..callables.libstdcxx import POLYFUNC_INVOKER_PREFIX
 from ..evidence import oracle
 from ..process import code, memory, session
 
@@ -62,11 +63,12 @@ def _pair_patterns() -> list[tuple[int, re.Pattern[bytes]]]:
     return [(skip, re.compile(pattern, re.DOTALL)) for skip, pattern in patterns]
 
 
-def _vtables() -> list[int]:
-    """The words with which a holder or a boost::function may start."""
+def _markers() -> list[int]:
+    """The vtable pointers of holders and of boost::function, and the invokers that have no manager beside them."""
     # A vptr points past the offset to top and the type info. Boost keeps a flag in the lowest bit of its pointer.
     offsets: dict[bytes, tuple[int, ...]] = {layout.holder.vtable_prefix: (16,) for layout in LAYOUTS if layout.holder}
     offsets[b"_ZZN5boost"] = (0, 1)
+    offsets[POLYFUNC_INVOKER_PREFIX] = (0,)
     return [
         code.bias_of_file(file) + address + offset
         for file in code.debug_files()
@@ -76,9 +78,9 @@ def _vtables() -> list[int]:
 
 
 def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
-    """The address and the words of each pair of code addresses, and of each vtable pointer with None."""
-    patterns, vtables = _pair_patterns(), _vtables()
-    vptr = re.compile(b"|".join(re.escape(struct.pack("<Q", table)) for table in vtables)) if vtables else None
+    """The address and the words of each pair of code addresses, and of each marker with None."""
+    patterns, markers = _pair_patterns(), _markers()
+    marker = re.compile(b"|".join(re.escape(struct.pack("<Q", word)) for word in markers)) if markers else None
     for start, data in chunks(progress):
         for skip, pattern in patterns:
             for match in pattern.finditer(data):
@@ -86,6 +88,6 @@ def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
                 if position % 8 == 0 and 0 <= position < _CHUNK:
                     first, second = _PAIR.unpack_from(data, position)
                     yield start + position, first, second
-        for match in vptr.finditer(data) if vptr else ():
+        for match in marker.finditer(data) if marker else ():
             if match.start() % 8 == 0 and match.start() < _CHUNK:
                 yield start + match.start(), int.from_bytes(match[0], "little"), None

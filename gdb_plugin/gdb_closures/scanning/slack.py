@@ -37,6 +37,8 @@ def _is_unused(position: int, start: int, end: int, address: int) -> bool:
     )
     if start <= second <= third and end - 32 < third <= end:  # a vector: begin, end, end of storage
         return address >= second
+    if end - start - 24 <= third < end - start and second <= third:  # libstdc++'s string: text, size, capacity
+        return True
     if start <= current <= second and end - 32 < second <= end:  # a deque's iterator: current, first, last
         is_begin = next_last - next_first == second - start
         return address < current if is_begin else address >= current

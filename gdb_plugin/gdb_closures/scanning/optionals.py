@@ -1,0 +1,60 @@
+"""Whether a wrapper may be what is left in an optional or a variant that no longer holds it.
+
+Heap memory has no types. So each such class in the program that could hold the wrapper is tried against the bytes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..dwarf.constants import CLASSES, At, Tag
+from ..dwarf.entry import Entry
+from ..dwarf.types import members, offset_of, qualified_name, subobjects
+from ..dwarf.unit import Unit
+from ..process import memory
+from ..process.cache import per_program
+
+_FLAGS = ("_M_engaged", "__engaged_", "m_initialized")
+_INDEXES = ("_M_index", "__index")
+_HOLDERS = ("std::optional", "std::variant", "boost::optional")
+
+
+class Discriminator(NamedTuple):
+    """The byte that says whether a holder has the wrapper."""
+
+    distance: int  # from the wrapper
+    engaged: int
+    others: frozenset[int]
+
+
+@per_program
+def _holders(unit: Unit) -> list[Entry]:
+    named = unit.select(CLASSES, having=(At.NAME,), lacking=At.DECLARATION)
+    return [
+        item for item in named if item.name.startswith(("optional<", "variant<")) and qualified_name(item) in _HOLDERS
+    ]
+
+
+def _alternatives(holder: Entry) -> Iterator[tuple[int, Entry]]:
+    """Each with the discriminator's value when it is held."""
+    packs = holder.children(Tag.GNU_TEMPLATE_PACK)
+    for index, parameter in enumerate((packs[0] if packs else holder).children(Tag.TEMPLATE_TYPE)):
+        if parameter.bare_type:
+            yield index if packs else 1, parameter.bare_type
+
+
+def _discriminators(holder: Entry, wrapper: str) -> Iterator[Discriminator]:
+    fields = ((start + offset_of(item), item.name) for start, part in subobjects(holder) for item in members(part))
+    position = next((offset for offset, name in fields if name in (*_FLAGS, *_INDEXES)), None)
+    alternatives = dict(_alternatives(holder)) if position is not None else {}
+    for value, kind in alternatives.items():
+        for offset in (offset for offset, part in subobjects(kind) if part.name == wrapper):
+            start = 0 if position else 8  # Boost puts its flag first
+            yield Discriminator((position or 0) - start - offset, value, frozenset({0, *alternatives} - {value}))
+
+
+def may_be_disengaged(address: int, wrapper: Entry) -> bool:
+    found = [item for holder in _holders(wrapper.unit) for item in _discriminators(holder, wrapper.name)]
+    states = [(item, memory.number(address + item.distance, 1)) for item in found]
+    return any(state in item.others for item, state in states)
