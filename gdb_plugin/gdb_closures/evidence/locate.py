@@ -162,7 +162,7 @@ class Running:
         if activation is None:
             return True
         flow = activation.flow
-        for address in flow.reachable_from(activation.instruction.end):
+        for address in sorted(flow.reachable_from(activation.instruction.end)):
             instruction, state = flow.at(address), flow.state_at(address)
             if instruction and state:
                 given = flow.machine.arguments(state)[:2] if instruction.is_call else []

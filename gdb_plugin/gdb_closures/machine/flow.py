@@ -25,6 +25,7 @@ class Flow:
         self._blocks = self._split()
         self._block_of = {item.address: start for start, block in self._blocks.items() for item in block}
         self._states: dict[int, State] | None = None
+        self._cursors: dict[int, tuple[int, State]] = {}  # the last answer, so that asking in order is linear
 
     @property
     def start(self) -> int:
@@ -119,12 +120,14 @@ class Flow:
         start = self._block_of.get(address)
         if start is None or start not in self._states:
             return None
-        state = self._states[start].copy()
-        for instruction in self._blocks[start]:
-            if instruction.address == address:
-                break
-            self.machine.step(state, instruction)
-        return state
+        block, (index, state) = self._blocks[start], self._cursors.get(start, (0, None))
+        if state is None or block[index].address > address:
+            index, state = 0, self._states[start].copy()
+        while block[index].address != address:
+            self.machine.step(state, block[index])
+            index += 1
+        self._cursors = {start: (index, state)}
+        return state.copy()
 
     def exits(self) -> Iterator[Instruction]:
         """The jumps that leave this function: its tail calls."""
