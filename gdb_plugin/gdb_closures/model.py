@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal, NamedTuple
 
+from .literals import without_strings
 from .source import Source
 
 SCHEMA = 1
-_STRING_LITERAL = re.compile(r'"(?:[^"\\]|\\.)+(?:"|$)')
 
 Kind = Literal[
     "self-capture",
@@ -140,5 +139,5 @@ def masked(report: Report) -> Report:
         block._replace(cells=tuple(cell._replace(value="") if cell.private else cell for cell in block.cells))
         for block in report.memory
     )
-    excerpts = tuple(item._replace(text=_STRING_LITERAL.sub('"..."', item.text)) for item in report.excerpts)
+    excerpts = tuple(item._replace(text=without_strings(item.text)) for item in report.excerpts)
     return report._replace(memory=memory, excerpts=excerpts, values=())

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gdb_closures import names
 from gdb_closures.codec import restore, to_json
 from gdb_closures.dwarf.encoding import sleb, uleb
+from gdb_closures.literals import line_of, without_strings
 from gdb_closures.model import Block, Cell, Excerpt, Report, StackLine, Step, Value, Verdict
 from gdb_closures.render import render
 from gdb_closures.source import Source
@@ -99,3 +100,18 @@ def test_a_ledger_stays_bounded_and_knows_that_it_forgot():
         assert not ledger.forgot
         ledger.record("construct", ledger.begin(address, "f"), address, 1, None, "", True)
     assert (ledger.forgot, ledger.life_at(0), len(ledger.events)) == (True, None, MAX_EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ('f(R"x(secret " secret)x", 1);', 'f("...", 1);'),
+        ('f(R"x(one\nsecret)x", \'"\', "secret");', '"...", \'"\', "...");'),
+        ('f(R"(one\nsecret', '"..."'),
+        ('f("one\\\nsecret");', '"...");'),
+        ("s := `one\nsecret` + t", '"..." + t'),
+        ("// it's \"open\nf(x);", "f(x);"),
+    ],
+)
+def test_no_literal_is_quoted(source, shown):
+    assert without_strings(line_of(source, source.count("\n") + 1)) == shown

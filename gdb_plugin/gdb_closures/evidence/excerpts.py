@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from itertools import islice
 
+from ..literals import line_of
 from ..model import Excerpt, Report
 from ..process import code
 from ..source import Source
@@ -27,6 +27,6 @@ def _source_line(source: Source) -> str | None:
         if not os.path.isfile(path) or os.path.getsize(path) > _MAX_SOURCE_BYTES:
             return None
         with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return next(islice(file, source.line - 1, None), "").strip()[:200]
+            return line_of(file.read(), source.line).strip()[:200]
     except OSError:
         return None
