@@ -92,3 +92,11 @@ def test_a_virtual_destructor_takes_two_entries(workshop, closure_lab):
         "Virtual::~Virtual() (complete)",
         "Virtual::~Virtual() (deleting)",
     ]
+
+
+def test_an_abstract_class_has_null_destructor_slots(closure_lab):
+    source = """struct Shape { virtual ~Shape() {} virtual int sides() = 0; };
+    struct Square : Shape { int sides() override { return 4; } };
+    int main() { return Square().sides(); }"""
+    vtable = closure_lab.open(closure_lab.build_text(source)).json("layout", "Shape")["vtable"]
+    assert [entry["holds"].split()[0] for entry in vtable[2:4]] == ["null", "null"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import explain, in_main, line_of, said
+from support import BUILDS, explain, in_main, line_of, said
 
 PROGRAM = "recursion.cpp"
 AWAITING = "awaiting.cpp"
@@ -132,3 +132,52 @@ def test_switch_coroutines(workshop, closure_lab):
         assert {item["name"]: item["value"] for item in shown["captures"]}["i"] == i
     assert "freed" in session.json("show", "next_in, freed")["why"]
     assert "freed" in session.explain().expect("unrelated").verdict.summary
+
+
+@pytest.mark.parametrize("build", ["gcc-O0", "clang-O0"])
+def test_a_member_coroutine_with_two_variables_of_one_name(closure_lab, build):
+    source = """#include <coroutine>
+    struct Task { struct promise_type; std::coroutine_handle<> handle; };
+    struct Task::promise_type {
+        Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+        std::suspend_never initial_suspend() { return {}; }
+        std::suspend_always final_suspend() noexcept { return {}; }
+        void return_void() {}
+        void unhandled_exception() {}
+    };
+    struct Owner { Task run(int given) {
+        { int i = 3; co_await std::suspend_never{}; given += i; }
+        long i = 99;
+        co_await std::suspend_always{};
+        given += i;
+    } };
+    int main() { Owner owner; Task task = owner.run(4); __builtin_trap(); }"""
+    program = closure_lab.build_text(source, "-std=c++20", compiler=BUILDS[build])
+    shown = closure_lab.crash(program).json("show", "task.handle")
+    values = {(item["name"], item["type"]): item["value"] for item in shown["captures"]}
+    assert (shown["waits_at"]["line"], values["given", "int"], values["i", "long"]) == (13, "7", "99")
+
+
+def test_the_state_is_what_the_switch_reads(closure_lab):
+    source = """struct context { int count, state; } saved;
+    int next(struct context* c) {
+        switch (c->state) {
+        case 0: c->count = 5; c->state = 1; return 1;
+        case 1: c->count = 7; return 2;
+        }
+        return 0;
+    }
+    int main(void) { next(&saved); __builtin_trap(); }"""
+    session = closure_lab.crash(closure_lab.build_text(source, name="states.c"))
+    assert session.json("show", "next, saved")["waits_at"]["line"] == 4
+
+
+def test_tailcalls_of_one_overload(closure_lab):
+    source = """volatile int sink;
+    __attribute__((noinline)) int leaf(int x) { return sink = x; }
+    __attribute__((noinline)) int pass(int x) { return leaf(x); }
+    __attribute__((noinline)) int pass(double x) { return leaf(x) + 1; }
+    int main(int count, char**) { return pass(count) + pass(1.0 * count); }"""
+    session = closure_lab.open(closure_lab.build_text(source, "-O2"))
+    assert "became a jump" in session.command("closure tailcalls pass(int)")
+    assert "stayed a call" in session.command("closure tailcalls pass(double)")

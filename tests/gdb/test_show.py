@@ -190,3 +190,30 @@ def test_step_and_break(workshop, closure_lab, build):
     session.command("closure break bare_twin")
     session.command("continue")
     assert line() == line_of(PROGRAM, "bare twin")
+
+
+def test_break_in_a_bound_member_of_a_second_base(closure_lab):
+    source = """#include <functional>
+    struct First { virtual int one() { return 1; } };
+    struct Second { virtual int two() { return 2; } };
+    struct Both : First, Second {
+        int one() override { return 10; }
+        int two() override { return 20; }
+    };
+    int main() {
+        Both both;
+        std::function<int()> bound = std::bind(&Second::two, &both);
+        return bound();
+    }"""
+    session = closure_lab.open(closure_lab.build_text(source))
+    for command in ("break 11", "run", "closure break bound"):
+        session.command(command)
+    assert "Both::two" in session.command("continue")
+
+
+def test_a_wrapper_in_a_wrapper_and_a_pack_that_clang_misdescribes(closure_lab):
+    source = """#include <functional>
+    template <class... T> std::function<int()> pack(T... t) { return [t...] { return int((t + ...)); }; }
+    int main() { std::function<long()> outer = pack(1, 2L, 'c'); __builtin_trap(); }"""
+    session = closure_lab.crash(closure_lab.build_text(source, "-std=c++17", compiler=BUILDS["clang-O0"]))
+    assert "lambda at program.cpp:2 = {t = 1, t... = <type not in the debug info>}" in session.command("print outer")

@@ -8,11 +8,12 @@ from ..dwarf.constants import At, Tag
 from ..dwarf.entry import Entry
 from ..dwarf.file import instances
 from ..dwarf.types import call_operators, is_optimised, subobjects
-from ..process import code, memory, types
+from ..process import code, disassembly, memory, types
 from .decode import inner_wrapper
 from .target import Target
 
 _MAX_COPIES = 32
+_THUNK_BYTES = 64
 
 
 def _first_line(function: Entry) -> int:
@@ -36,10 +37,31 @@ def _virtual_override(member: Target, bind: Target | None) -> int | None:
     """A pointer to a virtual member holds its vtable offset plus one; the bound object decides the rest."""
     this = next((part for part in bind.parts if part.name == "this"), None) if bind else None
     holder = types.pointer_in(this.value) if this and types.bare(this.value.type).code in types.POINTERS else None
-    if holder is None or member.address is None or member.function is None:
+    if this is None or not holder or member.address is None or member.function is None:
         return None
+    if (owner := _class_of(member)) is not None and types.bare(this.value.type).code == gdb.TYPE_CODE_PTR:
+        holder = int(this.value.cast(owner))  # the object may be of a class in which that one is a later base
     table = memory.number(holder + (memory.number(member.address + 8) or 0))
-    return memory.number(table + member.function - 1) if table else None
+    entry = memory.number(table + member.function - 1) if table else None
+    return _past_thunk(entry) if entry else None
+
+
+def _class_of(member: Target) -> gdb.Type | None:
+    """The type of `this` in a pointer to a member function."""
+    if member.value is None:
+        return None
+    kinds = (member.value.type, *(path[-1].type for _, path in types.nested_fields(member.value.type)))
+    methods = (types.bare(kind).target() for kind in kinds if kind and types.bare(kind).code == gdb.TYPE_CODE_METHODPTR)
+    return next((method.fields()[0].type for method in methods if method.fields()), None)
+
+
+def _past_thunk(address: int) -> int:
+    """A thunk adjusts `this` and jumps on, unless the function is inlined in it."""
+    symbol = code.symbol_at(address)
+    is_thunk = symbol is not None and "thunk to " in symbol.name
+    opening = disassembly.disassemble(address, address + _THUNK_BYTES) if is_thunk else []
+    first = next((item for item in opening if item.is_jump or item.is_call or item.mnemonic.startswith("ret")), None)
+    return first.target if first and first.target and first.is_jump and not first.is_conditional else address
 
 
 def body_addresses(target: Target, bind: Target | None = None, depth: int = 0) -> list[int]:

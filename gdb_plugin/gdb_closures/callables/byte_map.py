@@ -89,7 +89,7 @@ def of_type(kind: gdb.Type, value: gdb.Value | None, decoded: Decoded | None) ->
         tuple(fields),
         _padding(kind.sizeof, fields),
         tuple(walker.bases),
-        _vtable(table) if table else None,
+        _vtable(table, count > 0) if table else None,
         of_closure(target) if target and target.kind in ("lambda", "functor", "bind") else None,
     )
 
@@ -106,7 +106,7 @@ def _vtable_start(kind: gdb.Type, value: gdb.Value | None) -> int | None:
         return None
 
 
-def _vtable(start: int) -> tuple[VtableEntry, ...]:
+def _vtable(start: int, has_virtual_bases: bool) -> tuple[VtableEntry, ...]:
     words = list(_words_of_symbol(start))
     named = [code.symbol_at(word) for word in words]
     infos = [index for index, item in enumerate(named) if item and item.name.startswith("typeinfo")]
@@ -124,6 +124,8 @@ def _vtable(start: int) -> tuple[VtableEntry, ...]:
             holds = names.type_name(item.name)
             if "~" in holds:  # the Itanium ABI gives each virtual destructor two slots, in this order
                 holds += " (deleting)" if entries and entries[-1].holds.endswith("(complete)") else " (complete)"
+        elif not word and index >= point and not has_virtual_bases:
+            holds = "null (pure virtual, or never called in an abstract class)"
         else:
             holds = f"virtual base or call offset ({signed})" if abs(signed) < 1 << 20 else f"{word:#x}"
         entries.append(VtableEntry(8 * (index - point), holds))

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import NamedTuple
 
 import gdb
 
 from ..dwarf.constants import At
 from ..dwarf.entry import Entry
 from ..dwarf.file import instances
-from ..dwarf.types import is_optimised, lambda_of, lambda_source, locals_of, qualified_name
+from ..dwarf.types import is_optimised, lambda_of, lambda_source, locals_of, members, offset_of, qualified_name
 from ..process import code, memory, types
 from ..source import Source
 from .resume_point import line_that_awaited, line_that_stored
@@ -24,6 +25,7 @@ _PROMISES = ("_Coro_promise", "__promise", "__p")
 _STATES = ("_Coro_resume_index", "__coro_index", "__resume_at")
 _GCC_INITIAL_SUSPEND = 2
 _SCOPE_SUFFIX = re.compile(r"[._]\d+[._]\d+$")  # GCC numbers a local's field by its block
+_GENERATED = re.compile(r"_Coro\w+|__\w+|[IF]s|(Aw|Yd|T)\d+|D\W\d+")
 _MAX_CHAIN = 256
 _nested: list[None] = []
 
@@ -61,6 +63,12 @@ def frame_address(handle: gdb.Value) -> int | None:
     return None if pointer is None else types.pointer_in(pointer)
 
 
+class Slot(NamedTuple):
+    name: str
+    offset: int
+    type: gdb.Type
+
+
 class Coroutine:
     def __init__(self, address: int) -> None:
         self.address = address
@@ -71,6 +79,11 @@ class Coroutine:
         self.done = self.is_valid and not resume
         found = (code.function_at(pointer) for pointer in (resume, destroy) if pointer and self.is_valid)
         self._functions = list(filter(None, found))
+
+    @property
+    def is_coroutine(self) -> bool:
+        """For memory that is not known to be a frame, where any two function pointers would look valid."""
+        return any(map(is_coroutine, self._functions))
 
     @cached_property
     def name(self) -> str:
@@ -96,29 +109,43 @@ class Coroutine:
                 return types.at(self.address, kind)
         return None
 
-    def _field(self, wanted: tuple[str, ...]) -> gdb.Field | None:
-        fields = types.fields_of(self.frame.type) if self.frame is not None else []
-        return next((field for field in fields if field.name in wanted), None)
+    @cached_property
+    def _slots(self) -> list[Slot]:
+        if self.frame is None:
+            return []
+        fields = types.fields_of(self.frame.type)
+        slots = [Slot(item.name or "", (item.bitpos or 0) // 8, item.type) for item in fields if item.type is not None]
+        return slots or self._declared_slots()
+
+    def _declared_slots(self) -> list[Slot]:
+        """GCC describes a member function's frame inside a declaration, where GDB does not read its fields."""
+        pointers = (item.bare_type for item in locals_of(self._functions[0]) if item.name == FRAME_VARIABLES[0])
+        frame = next((pointer.bare_type for pointer in pointers if pointer), None)
+        typed = ((item, types.type_of(item.bare_type)) for item in (members(frame) if frame else ()) if item.bare_type)
+        return [Slot(item.name, offset_of(item), kind) for item, kind in typed if kind is not None]
+
+    def _slot(self, wanted: tuple[str, ...]) -> Slot | None:
+        return next((slot for slot in self._slots if slot.name in wanted), None)
 
     @property
     def promise(self) -> gdb.Value | None:
-        field = self._field(_PROMISES)
-        return self.frame[field] if field and self.frame is not None else None
+        slot = self._slot(_PROMISES)
+        return types.at(self.address + slot.offset, slot.type) if slot else None
 
     @cached_property
     def waits_at(self) -> Source | None:
         """Only in unoptimised code, where the store of the state keeps its own line."""
-        field = self._field(_STATES)
-        if field is None or field.type is None or self.done or is_optimised(self._functions[0]):
+        slot = self._slot(_STATES)
+        if slot is None or self.done or is_optimised(self._functions[0]):
             return None
-        offset = (field.bitpos or 0) // 8
-        state = memory.number(self.address + offset, field.type.sizeof) or 0
+        offset = slot.offset
+        state = memory.number(self.address + offset, slot.type.sizeof) or 0
         # Clang runs up to the first suspension in the original function, which shares the resume function's name.
         linkage = (self._functions[0].text(At.LINKAGE_NAME) or "").removesuffix(".resume")
         family = [
             item for item in self._functions[0].unit.functions if linkage and item.text(At.LINKAGE_NAME) == linkage
         ]
-        if field.name == _STATES[0] and state == _GCC_INITIAL_SUSPEND:
+        if slot.name == _STATES[0] and state == _GCC_INITIAL_SUSPEND:
             return line_that_stored(self._functions[0], offset, state)  # its calls carry the function's last line
         return line_that_awaited({*self._functions[:1], *family, *instances(self._functions[0])}, offset, state)
 
@@ -128,25 +155,16 @@ class Coroutine:
         declared = {
             item.name for function in self._functions for item in locals_of(function) if not item.number(At.ARTIFICIAL)
         }
-        parts, is_gcc = [], self._field(("__coro_index",)) is None
-        for field in types.fields_of(self.frame.type) if self.frame is not None else ():
-            name = _SCOPE_SUFFIX.sub("", field.name or "")
+        parts, is_gcc = [], self._slot(("__coro_index",)) is None
+        for name, offset, kind in self._slots:
+            name = _SCOPE_SUFFIX.sub("", name)
             name = "promise" if name in _PROMISES else "closure" if name == "__closure" else name
             # GCC declares the parameters only in the frame, and Clang names its temporaries after their types.
-            is_users = (name in declared or is_gcc) and not re.fullmatch(
-                r"_Coro\w+|__\w+|[IF]s|(Aw|Yd|T)\d+|D\W\d+", name
-            )
-            if (
-                field.type is not None
-                and self.frame is not None
-                and (is_users or name in ("promise", "closure", "this"))
-            ):
-                is_reference = types.bare(field.type).code in types.REFERENCES
-                size = 8 if is_reference else field.type.sizeof
-                offset = (field.bitpos or 0) // 8
-                parts.append(
-                    Part(name, "reference" if is_reference else "value", offset, size, self.frame[field], None)
-                )
+            is_users = (name in declared or is_gcc) and not _GENERATED.fullmatch(name)
+            if is_users or name in ("promise", "closure", "this"):
+                is_reference = types.bare(kind).code in types.REFERENCES
+                size, value = 8 if is_reference else kind.sizeof, types.at(self.address + offset, kind)
+                parts.append(Part(name, "reference" if is_reference else "value", offset, size, value, None))
         return parts
 
     @property

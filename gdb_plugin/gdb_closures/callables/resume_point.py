@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ..dwarf.entry import Entry
 from ..machine.instructions import Memory
-from ..machine.values import CONSTANT, is_stack_address
+from ..machine.values import CONSTANT, FLAGS, How, is_stack_address
 from ..process import code, disassembly
 from ..source import Source
 
@@ -22,6 +22,20 @@ def constant_stores(function: Entry) -> Iterator[tuple[int, int, int]]:
                 address = flow.machine.address(state, item.address, item.operands[1])
                 if stored[0] is CONSTANT and not is_stack_address(address):
                     yield item.address, address[1], stored[1]
+
+
+def dispatched_on(function: Entry) -> set[int]:
+    """The offsets or static addresses that a function's first branch depends on."""
+    flow = disassembly.flow_of(function)
+    branch = next((item for item in (flow.instructions if flow else ()) if item.is_conditional), None)
+    state = flow.state_at(branch.address) if flow and branch else None
+    nodes, places = [state.values[FLAGS][0]] if state else [], set()
+    for node in nodes:
+        if node.how is How.LOAD:
+            places.add(node.sources[0][1])
+        else:
+            nodes += [source for source, _ in node.sources if source not in nodes]
+    return places
 
 
 def _stores_of(function: Entry, place: int, state: int) -> Iterator[int]:

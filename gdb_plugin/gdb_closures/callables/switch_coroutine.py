@@ -9,7 +9,7 @@ from ..dwarf.types import is_optimised, qualified_name
 from ..errors import UnusableInput
 from ..process import types, values
 from ..views import Shown, ShownCapture
-from .resume_point import constant_stores, line_that_stored
+from .resume_point import constant_stores, dispatched_on, line_that_stored
 
 
 def show(function: Entry, state: gdb.Value) -> Shown:
@@ -27,8 +27,9 @@ def show(function: Entry, state: gdb.Value) -> Shown:
         raise UnusableInput(
             f"{name} never stores a state there.", "Give the function, then its state variable or context."
         )
-    # Counters are set once; the state gets a value of its own at each yield.
-    place = max(sorted(places), key=lambda candidate: len({constant for at, constant in stores if at == candidate}))
+    # The switch reads the state. Failing that: counters are set once, and the state gets a value at each yield.
+    candidates = sorted(dispatched_on(function) & {place for place, _ in stores} or places)
+    place = max(candidates, key=lambda candidate: len({constant for at, constant in stores if at == candidate}))
     current = int(places[place])
     line = line_that_stored(function, place, current) if current and not is_optimised(function) else None
     if current == 0:

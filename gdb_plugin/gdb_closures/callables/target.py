@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import gdb
@@ -143,10 +145,11 @@ class Target:
             return self._declared_parts(self.entry) if self.entry and self.kind != "bind" else []
         if self.kind == "bind":
             return self._bound_parts(value)
-        return [
+        parts = [
             Part(name, by, offset, size, value[field if field.is_base_class or not field.name else field.name], entry)
             for name, by, offset, size, field, entry in _plan(self.entry, value.type)
         ]
+        return list(_without_repeats(parts, value.type.sizeof))
 
     def _unsure_of_parts(self) -> bool:
         """Folded candidates may name or type the same bytes differently."""
@@ -167,7 +170,7 @@ class Target:
             by: By = "reference" if declared and declared.tag in REFERENCES else "value"
             name = _source_name(entry, member.name, declared is not None and declared.tag == Tag.POINTER)
             parts.append(Part(name, by, offset, size, value, member.type, kind is not None))
-        return parts
+        return list(_without_repeats(parts, size_of(entry) or 0))
 
     def _bound_parts(self, value: gdb.Value) -> list[Part]:
         arguments = bound_values(value)
@@ -191,6 +194,18 @@ class Target:
         parameters = function.children(Tag.PARAMETER) if function else []
         named = [item.name for item in parameters if not item.number(At.ARTIFICIAL)]
         return ["this", *named] if self.kind == "member" else named
+
+
+def _without_repeats(parts: list[Part], size: int) -> Iterator[Part]:
+    """Clang describes each element of a captured pack as the first, so only the others' place is known."""
+    for (name, offset), group in groupby(parts, lambda part: (part.name, part.offset)):
+        first, *repeats = group
+        yield first
+        start = offset + first.size
+        end = min((part.offset for part in parts if part.offset > offset), default=size) if repeats else start
+        if end > start:
+            unknown = types.absent(gdb.lookup_type("unsigned char").array(end - start - 1))
+            yield Part(f"{name}...", first.by, start, end - start, unknown, None, typed=False)
 
 
 _PartPlan = tuple[str, By, int, int, gdb.Field, Entry | None]

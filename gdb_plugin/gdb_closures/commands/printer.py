@@ -5,7 +5,7 @@ from __future__ import annotations
 import gdb
 
 from ..callables import coroutine
-from ..callables.decode import Decoded, decode, is_wrapper
+from ..callables.decode import Decoded, decode, inner_wrapper, is_wrapper
 from ..callables.shown import leads_back, summary
 from ..dwarf.file import DWARF_ERRORS
 from ..errors import UnusableInput
@@ -16,6 +16,7 @@ from ..process.frames import is_available
 from ..render.style import inert
 from .printer_hook import Children
 
+_MAX_WRAPPERS = 4
 _ERRORS = (*session.GDB_ERRORS, *DWARF_ERRORS)
 
 
@@ -30,9 +31,16 @@ def view(value: gdb.Value) -> tuple[str | None, Children]:
         decoded = decode(value)
         if decoded is None:  # only a nameless struct after all
             return None, ((field.name or "", value[field]) for field in types.fields_of(value.type))
+        decoded = _innermost(decoded)
         return inert(summary(decoded)), _children(decoded)
     except _ERRORS:
         return "unreadable callable", iter(())
+
+
+def _innermost(decoded: Decoded, depth: int = 0) -> Decoded:
+    """A wrapper of one signature may hold one of another."""
+    inner = inner_wrapper(decoded.target) if decoded.target and depth < _MAX_WRAPPERS else None
+    return _innermost(inner, depth + 1) if inner and inner.layout else decoded
 
 
 def _go_view(value: gdb.Value) -> tuple[str, Children]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import gdb
 
 from ..callables.body import body_addresses
@@ -14,13 +16,23 @@ from .expression import callable_in, evaluate
 from .shared import print_view, take_flags
 
 
-def _function(text: str) -> Entry:
+def _at_location(text: str) -> list[int]:
+    return [line.pc for line in gdb.decode_line(text)[1] or ()]
+
+
+def _addresses(text: str) -> list[int]:
+    if text.endswith((")", " const")):  # as an expression, a signature may select another overload
+        with suppress(gdb.error):
+            return _at_location(text)
     try:
         target = callable_in(evaluate(text, "closure tailcalls [--json] FUNCTION"), text).target
-        addresses = body_addresses(target) if target else []
     except gdb.error:  # an overloaded name, or FILE:LINE
-        addresses = [line.pc for line in gdb.decode_line(text)[1] or ()]
-    functions = list(dict.fromkeys(filter(None, map(code.function_at, addresses))))
+        return _at_location(text)
+    return body_addresses(target) if target else []
+
+
+def _function(text: str) -> Entry:
+    functions = list(dict.fromkeys(filter(None, map(code.function_at, _addresses(text)))))
     if not functions:
         raise UnusableInput(f"`{text}` has no code with debug info.", "It may be inlined everywhere; name its caller.")
     return next((item for item in functions if item.name and item.name in text), functions[0])
