@@ -52,6 +52,11 @@ class Stop(NamedTuple):
         return "bad_function_call" in (self.exception or "")
 
     @property
+    def is_absurd_size(self) -> bool:
+        """What a string or a container throws when its size is garbage."""
+        return self.exception in ("std::length_error", "std::bad_alloc", "std::bad_array_new_length")
+
+    @property
     def near_null(self) -> bool:
         return self.is_fault and self.address is not None and self.address < NULL_PAGES
 
@@ -206,6 +211,19 @@ class Crash(NamedTuple):
     damaged: bool = False  # a gap says that the evidence is not as the fault left it
     unreadable: tuple[str, ...] = ()  # closures known only by their symbols
     values: tuple[Value, ...] = ()
+
+    writer: tuple[Closure, Capture, Pointer] | None = None  # a stored closure that dangles into the fault's source
+
+    @property
+    def source_of_fault(self) -> Touch | None:
+        """The read that gave the pointer that failed, if only one can have."""
+        reads = [touch for touch in self.trail if touch.hops == 1 and touch.exact and touch.loaded is not None]
+        return reads[0] if self.stop.is_fault and len(reads) == 1 and reads[0].loaded == self.trail[0].base else None
+
+    @property
+    def small_number(self) -> bool:
+        """Whether the pointer that failed is too small to be one, but is not null."""
+        return self.stop.near_null and self.source_of_fault is not None and self.source_of_fault.loaded != 0
 
 
 def call_at(function: str, source: Source | None) -> Call:

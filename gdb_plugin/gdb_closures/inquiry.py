@@ -26,9 +26,19 @@ def _read() -> Crash:
         return read_crash(signal)
 
 
+def _with_writer(crash: Crash) -> Crash:
+    """A write through a dangling stack capture lands in a live frame, which fails after the lambda has returned."""
+    source = crash.source_of_fault if crash.stop.wild or crash.small_number else None
+    if crash.running or crash.use or not source or not source.address or crash.place(source.address).region != "stack":
+        return crash
+    from .scanning.writers import dangling_into
+
+    return crash._replace(writer=dangling_into(source.address))
+
+
 def explain() -> Report:
     cache.follow_inferior()
     gaps.require_process()
     gaps.require_matching_program()
     with session.selection_kept():
-        return with_excerpts(judge(_read()))
+        return with_excerpts(judge(_with_writer(_read())))

@@ -84,3 +84,6 @@ def test_leftovers_in_live_chunks_are_no_findings(workshop, build):
     result = scan(workshop.crash("leftovers.cpp", build), status=1)
     assert findings(result) == {("dangling-heap-capture", line_of("leftovers.cpp", "engaged"), "number")}
     assert len([note for note in result["notes"] if "optional or a variant" in note]) == 3
+    counts = {row["line"]: row["count"] for row in result["closures"]}
+    wanted = {"expired": None, "popped": 30, "keyed": 100, "static": 1, "extended": 1}
+    assert {name: counts.get(line_of("leftovers.cpp", name)) for name in wanted} == wanted

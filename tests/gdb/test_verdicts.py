@@ -20,6 +20,10 @@ GUILTY = {
     "ended_thread": ("dangling-stack-capture", "node"),
     "cleared_after_dangling": ("dangling-heap-capture", "raw"),
     "header_overflowed": ("null-capture", "node"),
+    "under_an_array": ("dangling-stack-capture", "parts"),
+    "under_a_buffer": ("dangling-stack-capture", "text"),
+    "wrote_and_returned": ("dangling-stack-capture", "node"),
+    "frees_its_owner": ("destroyed-while-running", None),
     "reallocated": ("destroyed-while-running", None),
     "assigned_later": ("self-capture", "again"),
     "maker_gone": ("self-capture", "next"),
@@ -61,6 +65,18 @@ def test_innocent(workshop, case, build):
 )
 def test_the_free_list_is_named(workshop, case, where):
     assert where in launch("explain", *crash(workshop, case)).stdout
+
+
+def test_an_argument_that_shares_a_captures_address(workshop):
+    assert said(explain(*crash(workshop, "stale_argument"))) == ("unrelated", None, None)
+
+
+def test_code_in_a_section_of_its_own(closure_lab):
+    source = """struct N { int v; };
+    __attribute__((section("hot_path"))) int use(N* n) { return n->v; }
+    int main() { N* n = nullptr; return [n] { return use(n); }(); }"""
+    verdict = closure_lab.crash(closure_lab.build_text(source)).json("explain")["verdict"]
+    assert (verdict["kind"], verdict["confidence"]) == ("null-capture", "proven")
 
 
 @pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2", "clang-O2"])

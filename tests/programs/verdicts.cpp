@@ -10,6 +10,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -207,11 +208,75 @@ CASE header_overflowed() {
     call(*use);
 }
 
+using Number = std::function<long()>;
+__attribute__((noinline)) Number divider(long parts) {
+    return [&parts] { return 100 / parts; };  // under_an_array
+}
+__attribute__((noinline)) Number parser() {
+    char digits[64] = "80";
+    return [text = std::string_view(digits)] { return std::stol(std::string(text)); };  // under_a_buffer
+}
+template <class Make>
+__attribute__((noinline)) Number made_deep(Make make) {
+    volatile char pad[200] = {};
+    return pad[0] ? Number() : make();
+}
+template <class T>
+__attribute__((noinline)) void call_over(const Number& number, T filling) {
+    T buffer[1024];
+    for (T& item : buffer) item = filling;
+    asm volatile("" : : "r"(buffer) : "memory");
+    sink = number();
+    sink = buffer[sink];
+}
+CASE under_an_array() { call_over(made_deep([] { return divider(4); }), 0L); }
+CASE under_a_buffer() { call_over(made_deep(parser), '='); }
+
+std::function<void()> scribble;
+CASE leave_scribbler() {
+    Node node;
+    scribble = [&node] { for (long& word : node.rest) word = 1460; };  // wrote_and_returned
+}
+CASE read_after_scribbler() {
+    long* volatile slots[256];
+    for (auto& slot : slots) slot = new long;
+    scribble();
+    for (auto& slot : slots) sink = *slot;
+}
+CASE wrote_and_returned() {
+    made_deep([] { return leave_scribbler(), Number(); });
+    read_after_scribbler();
+    sink = 0;
+}
+
+struct Window {
+    long id;
+    std::function<void()> on_close;
+};
+CASE frees_its_owner() {
+    static std::unique_ptr<Window> window = std::make_unique<Window>();
+    window->on_close = [node = new Node, pad = Node()] {  // frees_its_owner
+        window.reset();
+        std::memset(new char[72], 0x5a, 72);
+        sink = node->key + pad.key;
+    };
+    call(window->on_close);
+}
+
+CASE stale_argument() {
+    auto* stale = new Node;
+    delete stale;
+    auto* live = new Node{3, reinterpret_cast<long*>(0x7123456789)};
+    std::function<void(Node*)> use = [live](Node* given) { sink = *given->value + live->key; };
+    use(stale);
+}
+
 int main(int, char** argv) {
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
     RUN(large_chunk); RUN(fastbin); RUN(unmapped); RUN(other_arena); RUN(iterator); RUN(double_free);
     RUN(ended_thread); RUN(bound_this); RUN(in_a_task); RUN(reallocated); RUN(assigned_later); RUN(maker_gone);
     RUN(unset_of_the_same_type); RUN(behind_a_handler); RUN(tested_null); RUN(frees_then_throws);
     RUN(virtual_base); RUN(holds_secrets); RUN(reused_as_text); RUN(cleared_after_dangling);
-    RUN(header_overflowed);
+    RUN(header_overflowed); RUN(under_an_array); RUN(under_a_buffer); RUN(wrote_and_returned);
+    RUN(frees_its_owner); RUN(stale_argument);
 }

@@ -8,6 +8,7 @@ from ..machine.trail import Use
 from ..model import Confidence, Kind, Step, Verdict
 from .finding import (
     Finding,
+    basis_of,
     call_step,
     closure_blocks,
     closure_checks,
@@ -46,11 +47,12 @@ def suspect(crash: Crash, closure: Closure) -> Finding | None:
         for pointer in capture.pointers:
             place = pointer.place
             open_question = place.life == "unknown" or (place.region == "heap" and place.life == "alive")
-            if (
-                open_question
-                and place.region in ("stack", "heap")
-                and yields_garbage(crash, inside(pointer, crash.trail))
-            ):
+            # Something else, such as an argument, may point to the same place.
+            used = pointer.touches or not closure.traceable
+            garbage = yields_garbage(crash, inside(pointer, crash.trail)) or (
+                place.life == "unknown" and pointer.touches and crash.stop.is_absurd_size
+            )
+            if open_question and place.region in ("stack", "heap") and used and garbage:
                 doubt = place._replace(life="dead", certain=False, detail=f"{place.detail}, but holds garbage")
                 return account(crash, closure, capture, pointer._replace(place=doubt), "possible")
     return None
@@ -108,30 +110,28 @@ def fix_for(closure: Closure, capture: Capture, pointer: Pointer) -> str:
     )
 
 
-def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, confidence: Confidence) -> Finding:
-    place, name = pointer.place, f"`{capture.name}`"
-    on_stack = place.region == "stack"
+def captured_step(closure: Closure, capture: Capture, pointer: Pointer) -> Step:
     how = " by reference" if capture.by == "reference" else ""
     through = f", through its {pointer.through}," if pointer.through else ""
     verb = "refers to" if how and not pointer.behind_reference else "points to"
+    text = sentence(
+        f"{the(closure)} {the_capture(closure, capture)}{how}, at +{capture.offset} of its {closure.size} bytes. "
+        f"It {verb}{through} the {pointer.type} at {pointer.address:#x}."
+    )
+    return Step(text, "observed", closure.site and closure.site.frame, closure.source, (f"closure.{capture.name}",))
+
+
+def account(crash: Crash, closure: Closure, capture: Capture, pointer: Pointer, confidence: Confidence) -> Finding:
+    place, name = pointer.place, f"`{capture.name}`"
+    on_stack = place.region == "stack"
     death = "The frame or scope that held it ended" if on_stack else "That memory was freed"
     used = f"It used {name}" if tie_of(crash, closure, pointer) is Tie.DATA else f"It passed {name} on"
     if any(touch.hops for touch in inside(pointer, crash.trail)):
         used = f"It read from the dead {pointer.type} through {name}, and used what it found"
     steps = [
-        Step(
-            sentence(
-                f"{the(closure)} {the_capture(closure, capture)}{how}, "
-                f"at +{capture.offset} of its {closure.size} bytes. "
-            )
-            + f"It {verb}{through} the {pointer.type} at {pointer.address:#x}.",
-            "observed",
-            closure.site and closure.site.frame,
-            closure.source,
-            (f"closure.{capture.name}",),
-        ),
+        captured_step(closure, capture, pointer),
         Step(f"{death}, while the closure lived on.", "inferred", None, None, ("target",)),
-        Step(f"{pointer.address:#x} is {place.detail}.", "observed", None, None, ("target",)),
+        Step(f"{pointer.address:#x} is {place.detail}.", basis_of(confidence), None, None, ("target",)),
         call_step(closure, "The closure was called"),
         stop_step(crash, used, (f"closure.{capture.name}", "target")),
     ]

@@ -7,6 +7,7 @@ from ..model import Confidence, Step, Verdict
 from .destroyed_while_running import used_own_bytes
 from .finding import (
     Finding,
+    basis_of,
     call_step,
     closure_blocks,
     closure_checks,
@@ -36,7 +37,10 @@ def find_running(crash: Crash, closure: Closure) -> Finding | None:
     # A live wrapper never frees the closure that it still holds, so its pointer may be what is broken.
     still_owned = wrapper is not None and wrapper.place.life == "alive" and closure.storage == "heap"
     confidence: Confidence = "proven" if place.certain and closure.touches and not still_owned else "likely"
-    if not place.certain and not yields_garbage(crash, closure.touches):
+    garbage = yields_garbage(crash, closure.touches)
+    if place.region == "heap" and closure.could_free_itself != "no":  # it may have been alive when it was called
+        confidence = "likely" if garbage else "possible"
+    if not place.certain and not garbage:
         confidence = "possible"
     return _dead_closure(crash, closure, f"{what} is {place.detail}", address, confidence)
 
@@ -68,7 +72,7 @@ def _dead_closure(crash: Crash, closure: Closure, fact: str, address: int | None
     )
     steps = [
         Step(sentence(f"{the(closure)} was made. {sentence(keeper)}."), "inferred", None, closure.source, ("closure",)),
-        Step(f"It was then destroyed: {fact}.", "observed", None, None, ("closure", "wrapper")),
+        Step(f"It was then destroyed: {fact}.", basis_of(confidence), None, None, ("closure", "wrapper")),
         call_step(closure, "It was called all the same"),
         stop_step(crash, "It used what now lies where its captures were", ("closure",)),
     ]

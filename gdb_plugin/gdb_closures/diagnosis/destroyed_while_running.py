@@ -39,7 +39,9 @@ def _confidence(crash: Crash, closure: Closure) -> Confidence | None:
             return "proven" if closure.evicted == "replaced" else None if _dangled_anyway(closure) else "likely"
         # It may only have been moved to another wrapper, so its bytes have to look wrong.
         return "likely" if yields_garbage(crash, closure.touches) else None
-    if freed and closure.could_free_itself != "no":
+    owner = closure.wrapper.place if closure.wrapper else None
+    # The chunk of a closure whose wrapper is freed may have been handed out again already.
+    if (freed or (owner and owner.dead and owner.region == "heap")) and closure.could_free_itself != "no":
         return "likely" if closure.could_free_itself == "yes" else "possible"
     return None
 

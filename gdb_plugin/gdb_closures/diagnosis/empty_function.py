@@ -17,7 +17,8 @@ def find(crash: Crash) -> Finding | None:
     use, making, site = crash.use, crash.making, crash.stop.site
     wrapper = use.wrapper if use and use.operation == "call" else None
     jumped = use is not None and use.operation == "call" and crash.stop.kind == "jump" and not crash.stop.address
-    if not (crash.stop.is_empty_call or jumped or (wrapper and wrapper.state == "empty")):
+    asserted = use is not None and use.operation == "call" and not wrapper and "assertion" in crash.stop.text
+    if not (crash.stop.is_empty_call or jumped or asserted or (wrapper and wrapper.state == "empty")):
         return None
     if crash.stop.is_fault and not crash.stop.near_null:
         return None  # an empty one throws, aborts or uses a null pointer

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..facts import Capture, Closure, Crash, Pointer, Wrapper
 from ..lifetime.place import Place
-from ..model import Block, BlockState, Cell, Event, Step, Verdict
+from ..model import Basis, Block, BlockState, Cell, Confidence, Event, Step, Verdict
 
 
 class Finding(NamedTuple):
@@ -23,6 +23,15 @@ class Finding(NamedTuple):
 def sentence(text: str) -> str:
     """Capitalised, unless it starts with a name from the program."""
     return text[:1].upper() + text[1:] if text.startswith(("the ", "a ", "an ", "its ")) else text
+
+
+def basis_of(confidence: Confidence) -> Basis:
+    """For the step that says that something is dead, which a `possible` verdict only supposes."""
+    return "inferred" if confidence == "possible" else "observed"
+
+
+def not_the_cause(confidence: Confidence) -> str:
+    return f"Closures {'do not seem to be' if confidence == 'possible' else 'are not'} the cause"
 
 
 def the(closure: Closure) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..facts import Crash, Pointer
 from ..lifetime.place import Place
 from ..model import Confidence, Kind, Step, Verdict
-from .finding import Finding, closure_blocks, sentence, site_identity, target_block, the
+from .finding import Finding, closure_blocks, not_the_cause, sentence, site_identity, target_block, the
 
 _USES = {"nil-map": ("map", "wrote to"), "nil-pointer": ("pointer", "followed"), "nil-func": ("func", "called")}
 
@@ -59,7 +59,7 @@ def find(crash: Crash) -> Finding | None:
     if noun == "func":
         steps = [
             Step(
-                "It loaded the code pointer of a func value, and the value was nil.",
+                "It was about to run a func value, and the value was nil.",
                 "observed",
                 None,
                 site and site.source,
@@ -84,5 +84,5 @@ def find(crash: Crash) -> Finding | None:
         for item in crash.running
     ]
     confidence: Confidence = "possible" if crash.blind or (noun and crash.running) else "likely"
-    verdict = Verdict("unrelated", confidence, f"Closures are not the cause: {crash.stop.text}{where}.")
+    verdict = Verdict("unrelated", confidence, f"{not_the_cause(confidence)}: {crash.stop.text}{where}.")
     return Finding(verdict, [*steps, last], f"panic:{site_identity(crash)}", "", ("closure bt",))

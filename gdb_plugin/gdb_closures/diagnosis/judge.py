@@ -16,6 +16,7 @@ from . import (
     null_capture,
     self_capture,
     stack_overflow,
+    stray_write,
     unloaded_code,
     unrelated,
 )
@@ -47,6 +48,7 @@ def _findings(crash: Crash) -> Iterator[Finding | None]:
         yield dead_function_object.suspect(crash, closure)
         yield dangling_capture.suspect(crash, closure)
         yield dangling_capture.by_elimination(crash, closure)
+    yield stray_write.find(crash)
 
 
 def _side_notes(crash: Crash, finding: Finding) -> Iterator[str]:

@@ -141,7 +141,7 @@ def destroyed_in_call(closure: Closure, call: Event, event: Event) -> Finding:
         told(call, ("closure",)),
         told(event, ("closure",)),
         Step(
-            "That ends the closure, and the rest of the lambda still uses it.",
+            "That ends the closure, and the rest of the lambda has code that uses it.",
             "inferred",
             None,
             closure.site and closure.site.source,

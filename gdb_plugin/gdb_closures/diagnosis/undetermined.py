@@ -25,7 +25,7 @@ def what_is_missing(crash: Crash) -> str | None:
         return crash.gaps[0]
     if stop.in_allocator and not origin_of_fault(crash):
         return f"The heap was damaged earlier, by code that may have returned since. {_REBUILD}"
-    if stop.wild and not crash.running and not origin_of_fault(crash):
+    if (stop.wild or crash.small_number) and not crash.running and not origin_of_fault(crash):
         return f"The bad address came from memory that anything may have written. {_REBUILD}"
     if stop.site is None or (stop.kind == "jump" and not stop.near_null) or stop.signal == "SIGILL":
         return f"The frames do not show which code led here. {_REBUILD}"
@@ -64,7 +64,7 @@ def _explained(crash: Crash) -> bool:
 
 def origin_of_fault(crash: Crash) -> str:
     """A clause that says where the bad value came from, if that is known."""
-    if crash.stop.near_null:
+    if crash.stop.near_null and not crash.small_number:
         readable = crash.running and all(capture.known for closure in crash.running for capture in closure.captures)
         return ", through a null pointer" + " that is not a capture" * bool(readable)
     for touch in crash.trail if crash.stop.is_fault else ():

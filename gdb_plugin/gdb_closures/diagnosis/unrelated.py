@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from ..facts import Capture, Closure, Crash, Pointer
 from ..model import Confidence, Step, Verdict
-from .finding import Finding, closure_blocks, site_identity, stop_step, the
+from .finding import Finding, closure_blocks, not_the_cause, site_identity, stop_step, the
 from .ties import inside
 from .undetermined import origin_of_fault, what_is_missing
+
+
+def _only_fits(pointer: Pointer) -> bool:
+    return pointer.place.region == "stack" and not pointer.place.certain
 
 
 def _is_doubtful(crash: Crash, pointers: list[Pointer], used: list[Pointer]) -> bool:
@@ -19,7 +23,7 @@ def _is_doubtful(crash: Crash, pointers: list[Pointer], used: list[Pointer]) -> 
     borrowed = (
         item for item in (used if stop.is_fault else pointers) if item.address and not item.through.endswith("_ptr")
     )
-    if any(item.place.region == "heap" or item.place.life == "unknown" for item in borrowed):
+    if any(item.place.region == "heap" or item.place.life == "unknown" or _only_fits(item) for item in borrowed):
         return True
     if not stop.is_fault:
         return _has_broken_closure(crash, pointers)
@@ -49,9 +53,9 @@ def _state(capture: Capture) -> str:
     pointer = capture.pointers[-1]
     if not pointer.address:
         return "null"
-    if pointer.place.life == "alive":
+    if pointer.place.life == "alive" and not _only_fits(pointer):
         return "in a heap chunk in use" if pointer.place.region == "heap" else "alive"
-    return "dangling" if pointer.place.dead else "not provably alive"
+    return "dangling" if pointer.place.dead and pointer.place.certain else "not provably alive"
 
 
 def _checked(crash: Crash, closure: Closure) -> Step:
@@ -75,6 +79,7 @@ def conclude(crash: Crash) -> Finding:
         )
     if not crash.running:
         steps.append(Step("No closure was running in the thread that stopped.", "observed"))
-    summary = f"Closures are not the cause: {happened}{origin_of_fault(crash)}."
+    confidence = _confidence(crash)
+    summary = f"{not_the_cause(confidence)}: {happened}{origin_of_fault(crash)}."
     checks = (f"frame {stop.site.frame}", "info args", "info locals", "x/i $pc") if stop.site else ("backtrace",)
-    return Finding(Verdict("unrelated", _confidence(crash), summary), [*steps, last], identity, "", checks, memory)
+    return Finding(Verdict("unrelated", confidence, summary), [*steps, last], identity, "", checks, memory)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -73,6 +74,29 @@ def lambda_of(function: Entry) -> Entry | None:
 def maker_of(closure: Entry) -> Entry | None:
     """The function in which a lambda was written."""
     return next((scope for scope in closure.enclosing() if scope.tag in FUNCTIONS), None)
+
+
+def is_same_function(one: Entry | None, other: Entry | None) -> bool:
+    """Each unit has its own entries for a function that is defined in a header."""
+    if one is None or other is None:
+        return False
+    places = [item.source and (os.path.basename(item.source.file), item.source.line) for item in (one, other)]
+    return one.declaration is other.declaration or (one.name == other.name and places[0] == places[1])
+
+
+def takes_pointers(function: Entry) -> bool:
+    return any(item.bare_type is None or holds_pointer(item.bare_type) for item in parameters_of(function))
+
+
+def has_a_buffer(function: Entry) -> bool:
+    """Whether one of its variables is an array or, as a string does, has one inside."""
+    kinds = [kind for variable in locals_of(function) if (kind := variable.bare_type)]
+    for kind in kinds:
+        if kind.tag == Tag.ARRAY:
+            return True
+        parts = (*kind.children(Tag.INHERITANCE), *members(kind))
+        kinds += [inner for part in parts if (inner := part.bare_type) and inner not in kinds]
+    return False
 
 
 def locals_of(function: Entry) -> list[Entry]:

@@ -116,9 +116,9 @@ class CaptureReader(NamedTuple):
         if address is None:
             return
         named = part.name if part.by == "reference" else None
-        first = _pointer(
-            held, address, Expected(None, named, _local_owner(self.closure, part), None, self.older_than), touches
-        )
+        maker = maker_of(self.closure) if self.closure else None
+        expected = Expected(None, named, _local_owner(self.closure, part), None, self.older_than, maker)
+        first = _pointer(held, address, expected, touches)
         yield first
         if part.by == "reference" and first.place.life == "alive":
             referent = types.at(address, types.bare(types.bare(held.value.type).target()))

@@ -39,7 +39,7 @@ def disputed_argument(stack: Stack, frame: Frame, argument: int) -> str | None:
 
 
 def broken_stack(stack: Stack) -> str | None:
-    last = _last_before_a_break(stack)
+    last = None if code.is_go_program() else _last_before_a_break(stack)  # Go switches stacks
     return f"The frames break off after #{last.frames[-1].level}. {_CAUSE}" if last else None
 
 

@@ -20,6 +20,7 @@ class Expected(NamedTuple):
     local_of: Entry | None = None  # the function whose own local object that variable is
     made_in: Entry | None = None  # for a closure: the function in whose frame it is, unless it was copied
     older_than: int | None = None  # it existed before the frame with this stack pointer was entered
+    captured_in: Entry | None = None  # the function that made the closure which points to it
 
 
 class Fit(NamedTuple):

@@ -182,7 +182,9 @@ def empty_copy(running: Running, facts: Closure, capture: Capture) -> Making:
     if named and named.source and named.source.line == _line(closure) and named.name == capture.name:
         return making._replace(proof="declaration" if named.tag == Tag.VARIABLE else "unset")
     kind = types.type_of(member.bare_type) if member.bare_type else None
-    held_as_such = facts.wrapper is None or (kind is not None and facts.wrapper.type == types.display_name(kind))
+    # boost::function is called through its base class.
+    bases = [field.type for field in types.fields_of(kind) if field.is_base_class and field.type] if kind else []
+    held_as_such = facts.wrapper is None or facts.wrapper.type in map(types.display_name, filter(None, (kind, *bases)))
     if found or running.invoker is None or not held_as_such:
         return making
     handed_in = any(item.tag == Tag.PARAMETER for item in same_type) or (named is not None and len(same_type) > 1)

@@ -71,7 +71,15 @@ def _static(address: int, expected: Expected | None) -> Place:
         fit = path_to(found.type, symbol.offset, expected.type)
         if fit and fit.exact:
             return Place("static", "alive", "in static data", not fit.in_union, symbol.name + fit.path)
-    return Place("static", "alive", "in static data", expected is None, owner)
+    certain = expected is None or (owner is not None and _is_whole_symbol(address, expected))
+    return Place("static", "alive", "in static data", certain, owner)
+
+
+def _is_whole_symbol(address: int, expected: Expected) -> bool:
+    """A function's own static cannot be looked up, but its symbol ends where the object does."""
+    size = expected.type.sizeof if expected.type is not None else 0
+    after = code.symbol_at(address + size)
+    return after is None or after.offset != size
 
 
 def _refit(place: Place, address: int, expected: Expected) -> Place:

@@ -14,6 +14,7 @@ import gdb
 from ..dwarf.constants import Tag
 from ..dwarf.entry import Entry
 from ..dwarf.file import instances
+from ..dwarf.types import has_a_buffer, is_same_function, takes_pointers
 from ..lifetime.place import Place
 from ..process import code, memory, session, threads, types, values
 from ..process.cache import per_stop
@@ -107,38 +108,35 @@ def _own_variables(frame: Frame) -> list[Variable]:
 
 
 def _place_in(physical: Physical, frames: list[Frame], address: int, expected: Expected, whose: str) -> Place:
+    makers = [item for item in frames if is_same_function(item.entry, expected.local_of)]
+    foreign, newer = expected.local_of is not None and not makers, _is_newer(physical, expected, whose)
     covering: tuple[Frame, Variable, Fit | None] | None = None
     for frame in frames:
         for variable in _own_variables(frame):
             covers, fit = _fit(variable, address, expected.type)
-            if fit and fit.exact and not _is_newer(physical, expected, whose):
-                where = f"in `{variable.name}`, a live variable of {frame.title}{whose}"
-                return Place(
-                    "stack", "alive", where, not fit.in_union, variable.name + fit.path, frame.level, variable.address
-                )
+            is_another = foreign and variable.name != expected.variable
+            if fit and fit.exact and not newer and not is_another:
+                return _in_live_variable(frame, variable, fit, expected, whose)
             if covers and (covering is None or fit):
                 covering = frame, variable, fit
 
     owner = physical.frames[-1]
-    if ended := _ended_variable(physical, address, expected):
+    ended = _ended_variable(physical, address, expected)
+    if ended and not (covering and covering[1].name == ended):
         where = f"the slot of `{ended}` in {owner.title}{whose}, whose scope has ended"
         return Place("stack", "dead", where, expected.variable in (None, ended), ended, owner.level)
-    maker = expected.local_of and expected.local_of.declaration
-    makers = [item for item in frames if item.entry and item.entry.declaration is maker]
-    foreign = maker is not None and not makers
     if makers and not covering and all(item.name != expected.variable for frame in makers for item in frame.symbols()):
         return Place(
             "stack", "dead", f"in the frame of {makers[0].title}{whose}, where `{expected.variable}` is out of scope"
         )
-    made_in = expected.made_in and expected.made_in.declaration
-    newer, raw = _is_newer(physical, expected, whose), covering is not None and covering[2] is not None
+    raw = covering is not None and covering[2] is not None
     # Raw bytes inside a class are how a wrapper keeps a copy.
     in_storage = covering and raw and not newer and types.bare(covering[1].value.type).code != gdb.TYPE_CODE_ARRAY
     if (
-        made_in
+        expected.made_in
         and not in_storage
         and not owner.is_plumbing
-        and not any(item.entry and item.entry.declaration is made_in for item in frames)
+        and not any(is_same_function(item.entry, expected.made_in) for item in frames)
     ):
         where = f"in the frame of {owner.title}{whose}, which has no such variable and did not make it"
         return Place("stack", "dead", where, newer or (bool(covering) and not raw), None, owner.level)
@@ -152,7 +150,28 @@ def _place_in(physical: Physical, frames: list[Frame], address: int, expected: E
         return Place("stack", "unknown", f"in the raw bytes of `{variable.name}` of {frame.title}{whose}", False)
     if certain:
         return Place("stack", "dead", f"in stack memory that now belongs to {owner.title}{whose}", frame=owner.level)
+    if name := _reference_to(physical, address):
+        return Place("stack", "alive", f"in the temporary that `{name}` keeps alive{whose}", True, name, owner.level)
     return Place("stack", "unknown", f"in the frame of {owner.title}{whose}, where no variable is", certain=False)
+
+
+def _in_live_variable(frame: Frame, variable: Variable, fit: Fit, expected: Expected, whose: str) -> Place:
+    """Any pointer to a number fits a buffer of them, so that shows life only if the maker can have had the buffer."""
+    maker, kind = expected.captured_in, types.bare(variable.value.type)
+    is_buffer = kind.code == gdb.TYPE_CODE_ARRAY and types.bare(kind.target()).code not in types.RECORDS
+    doubtful = is_buffer and maker is not None and not is_same_function(frame.entry, maker)
+    if doubtful and maker and not takes_pointers(maker) and has_a_buffer(maker):
+        where = f"in `{variable.name}` of {frame.title}{whose}, which was not passed to the function that captured it"
+        return Place("stack", "dead", where, False, None, frame.level)
+    where = f"in `{variable.name}`, a live variable of {frame.title}{whose}"
+    certain = not fit.in_union and not doubtful
+    return Place("stack", "alive", where, certain, variable.name + fit.path, frame.level, variable.address)
+
+
+def _reference_to(physical: Physical, address: int) -> str | None:
+    locals_ = (item for frame in physical.frames for item in _own_variables(frame) if item.symbol.is_variable)
+    references = (item for item in locals_ if types.bare(item.value.type).code in types.REFERENCES)
+    return next((item.name for item in references if types.pointer_in(item.value) == address), None)
 
 
 def _is_newer(physical: Physical, expected: Expected, whose: str) -> bool:

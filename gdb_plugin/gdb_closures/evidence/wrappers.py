@@ -33,6 +33,8 @@ def _words(address: int, size: int) -> list[int]:
 
 def _meaning(role: str, word: int, decoded: Decoded) -> str:
     if role == "storage":
+        if decoded.contents and any(map(oracle.unloaded().library_at, decoded.contents.code)):
+            return "the target, whose type went with its library"
         if decoded.state != "holds":
             return "left over" if decoded.state == "garbage" else "holds nothing now"
         return "the target itself" if decoded.storage == "inline" else "points to the target"

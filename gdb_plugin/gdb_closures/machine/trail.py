@@ -177,6 +177,8 @@ class Tracer:
                 address = touch.address if touch.address is not None else self.evaluate(touch.depth, touch.symbol)
                 touch = touches[touch[:3]] = touch._replace(address=address)
                 pending.extend(item for item in self._behind(touch) if item.depth <= last)
+            elif touch.late:  # read on one path before a call, and on another after it
+                touches[touch[:3]] = touches[touch[:3]]._replace(late=True)
         return list(touches.values())
 
     def _behind(self, touch: Touch) -> list[Touch]:

@@ -6,6 +6,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ from . import session
 from .cache import per_program
 
 _CODE_SECTIONS = (".text", ".plt", ".init", ".fini")
+_DATA_SECTIONS = (".data", ".rodata", ".dyn", ".note", ".interp", ".altinstr")
 # These are never looked into, so a diagnosis is the same with and without their debug symbols.
 RUNTIME_LIBRARIES = (
     "/ld-linux",
@@ -48,9 +50,18 @@ def is_go_program() -> bool:
     return any(name == ".go.buildinfo" for _, _, name in _sections())
 
 
+@per_program
+def _code_starts() -> set[int]:
+    """A linker puts code that has a section of its own, as libc++'s operator new has, between the usual ones."""
+    runs = (list(run) for _, run in groupby(_sections(), lambda section: section[2].startswith(_CODE_SECTIONS)))
+    # Between one file's code and the next file's there is always one of the usual data sections.
+    code = (run for run in runs if not any(name.startswith(_DATA_SECTIONS) for _, _, name in run))
+    return {start for run in code for start, _, _ in run}
+
+
 def is_code(address: int) -> bool:
     section = section_at(address)
-    return section is not None and section[2].startswith(_CODE_SECTIONS)
+    return section is not None and section[0] in _code_starts()
 
 
 @per_program

@@ -46,7 +46,7 @@ def _files() -> str:
 
 def sections() -> list[tuple[int, int, str]]:
     """The start, end and name of each section of the program and its libraries."""
-    rows = re.findall(r"^\s+0x([0-9a-f]+) - 0x([0-9a-f]+) is (\.\S+)", _files(), re.MULTILINE)
+    rows = re.findall(r"^\s+0x([0-9a-f]+) - 0x([0-9a-f]+) is (?!load\d)(\S+)", _files(), re.MULTILINE)
     return sorted((int(start, 16), int(end, 16), name) for start, end, name in rows)
 
 

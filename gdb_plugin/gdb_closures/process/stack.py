@@ -115,6 +115,8 @@ class Stack:
         if called and callee.function in code.functions_at(code.start_of(called)):
             return []
         jumps = _jumps_to(called, callee.function, _MAX_TAIL_CALLS) if called else []
+        if jumps and jumps[0].target and callee.interrupted and not memory.is_mapped(callee.pc):
+            jumps = []  # only a jump through a pointer can have gone nowhere
         if self._direct_target(depth) is not None:
             callee.entered_directly = bool(jumps) or called is None
         elif not jumps and callee.function and caller.frames[0].is_plumbing and not callee.frames[-1].is_plumbing:

@@ -19,7 +19,7 @@ from ..dwarf.types import qualified_name
 from ..evidence import oracle
 from ..evidence.fit import Expected
 from ..process import code, memory, types
-from . import search
+from . import optionals, search
 
 _LIBCXX_POINTER = 32  # where __f_ is, from an inline holder
 
@@ -41,6 +41,10 @@ class Group:
     @cached_property
     def wrapper_type(self) -> gdb.Type | None:
         return types.type_of(self.wrapper) if self.wrapper else None
+
+    @property
+    def is_inline(self) -> bool:
+        return not (self.held.placement and self.held.placement.indirect)
 
     def target(self, receiver: int | None) -> Target:
         return held_target(self.held, receiver)
@@ -87,13 +91,12 @@ def _is_live(group: Group, receiver: int) -> bool:
         place = oracle.place_of(receiver, Expected(group.wrapper_type))
         if place.dead or (place.region == "stack" and place.life != "alive"):
             return False
-        # An optional's flag follows its value. Other unions cannot be told from it, and get the same test.
-        size = group.wrapper_type.sizeof if group.wrapper_type else 0
-        if place.owner and not place.certain and size and memory.number(receiver + size, 1) != 1:
+        in_union = place.owner if not place.certain else None
+        if in_union and group.wrapper and optionals.is_disengaged(receiver, group.wrapper, in_union):
             return False
         if place.region != "unknown" and group.wrapper_address(receiver) is None:
             return False
-    if group.held.placement and group.held.placement.indirect:  # a dead wrapper's closure has been freed
+    if not group.is_inline:  # a dead wrapper's closure has been freed
         closure = memory.number(receiver) or 0
         return memory.is_mapped(closure) and not heap.is_free(closure)
     return True

@@ -16,6 +16,7 @@ from ..process import memory
 from ..process.cache import per_program
 
 _FLAGS = ("_M_engaged", "__engaged_", "m_initialized")
+_PAYLOADS = ("_M_payload", "__val_")
 _INDEXES = ("_M_index", "__index")
 _HOLDERS = ("std::optional", "std::variant", "boost::optional")
 
@@ -26,6 +27,7 @@ class Discriminator(NamedTuple):
     distance: int  # from the wrapper
     engaged: int
     others: frozenset[int]
+    is_flag: bool  # an optional's, and not a variant's index
 
 
 @per_program
@@ -47,14 +49,27 @@ def _alternatives(holder: Entry) -> Iterator[tuple[int, Entry]]:
 def _discriminators(holder: Entry, wrapper: str) -> Iterator[Discriminator]:
     fields = ((start + offset_of(item), item.name) for start, part in subobjects(holder) for item in members(part))
     position = next((offset for offset, name in fields if name in (*_FLAGS, *_INDEXES)), None)
+    is_variant = holder.name.startswith("variant<")
     alternatives = dict(_alternatives(holder)) if position is not None else {}
     for value, kind in alternatives.items():
         for offset in (offset for offset, part in subobjects(kind) if part.name == wrapper):
             start = 0 if position else 8  # Boost puts its flag first
-            yield Discriminator((position or 0) - start - offset, value, frozenset({0, *alternatives} - {value}))
+            yield Discriminator(
+                (position or 0) - start - offset, value, frozenset({0, *alternatives} - {value}), not is_variant
+            )
+
+
+def _readings(address: int, wrapper: Entry) -> list[tuple[Discriminator, int | None]]:
+    found = (item for holder in _holders(wrapper.unit) for item in _discriminators(holder, wrapper.name))
+    return [(item, memory.number(address + item.distance, 1)) for item in found]
 
 
 def may_be_disengaged(address: int, wrapper: Entry) -> bool:
-    found = [item for holder in _holders(wrapper.unit) for item in _discriminators(holder, wrapper.name)]
-    states = [(item, memory.number(address + item.distance, 1)) for item in found]
-    return any(state in item.others for item, state in states)
+    return any(state in item.others for item, state in _readings(address, wrapper))
+
+
+def is_disengaged(address: int, wrapper: Entry, path: str) -> bool:
+    """For a wrapper that is known to be in a union, by its path from a variable."""
+    in_optional = any(field in path.split(".") for field in _PAYLOADS)
+    readings = [(item, state) for item, state in _readings(address, wrapper) if item.is_flag == in_optional]
+    return bool(readings) and all(state != item.engaged for item, state in readings)

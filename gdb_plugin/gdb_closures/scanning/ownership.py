@@ -13,6 +13,7 @@ from ..evidence import oracle
 from ..evidence.captures import pointers_in
 from ..names import is_library_namespace
 from ..process import session, types
+from . import counts
 
 _OWNERS = ("std::shared_ptr", "std::unique_ptr", "boost::shared_ptr", "boost::intrusive_ptr")
 _MAX_NODES = 2000
@@ -32,13 +33,18 @@ def owns_anything(kind: gdb.Type) -> bool:
     )
 
 
+def _is_counted(pointer: gdb.Value, address: int) -> bool:
+    block = types.member(pointer, "_M_pi", "__cntrl_", "pi_") if "shared" in types.template_name(pointer.type) else None
+    return block is None or counts.owns(types.pointer_in(block) or 0, address)
+
+
 def _owned(value: gdb.Value) -> Iterator[tuple[str, gdb.Value]]:
     """What an object owns, each with the text that leads to it."""
     kind, name = types.bare(value.type), types.template_name(value.type)
     if name in _OWNERS:
         held = next(pointers_in(value), None)
         address = types.pointer_in(held.value) if held else None
-        if held and address and not oracle.place_of(address).dead:
+        if held and address and not oracle.place_of(address).dead and _is_counted(value, address):
             pointer = held.value.cast(held.value.dynamic_type)
             yield f" -> {types.display_name(types.pointee(pointer.type))}", pointer.dereference()
     elif decoded := decode(value):

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..callables.coroutine import Coroutine
 from ..diagnosis.dangling_capture import kind_for
 from ..dwarf.constants import At
 from ..evidence import gaps, oracle
 from ..evidence.captures import CaptureReader, pointers_in
+from ..evidence.fit import Expected
 from ..model import Verdict
 from ..process import cache, memory, session, types
 from ..views import Census, Scan
-from . import optionals, ownership, slack
+from . import optionals, ownership, slack, spare
 from .objects import Group, live_objects
 from .search import Progress
 
@@ -25,7 +27,7 @@ _MAX_REMEMBERED = 1 << 16
 class Suspect(NamedTuple):
     verdict: Verdict
     wrapper: int | None
-    may_be_reset: bool = False  # it may be what is left in an optional or a variant
+    doubt: str = ""  # why it may be a stale copy
 
 
 def _suspects(group: Group) -> Iterator[Suspect]:
@@ -68,17 +70,21 @@ def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
         )
         verdict = Verdict(kind_for(place), "likely", summary, target.source, capture.name)
         wrapper = group.wrapper_address(receiver)
-        yield Suspect(verdict, wrapper, _may_be_reset(group, wrapper))
+        yield Suspect(verdict, wrapper, _doubt(group, wrapper))
         if (found := found + 1) == _MAX_SUSPECTS:
             return
 
 
-def _may_be_reset(group: Group, wrapper: int | None) -> bool:
-    """Off the heap a variable's type tells, and a reset frees a closure that is not inline."""
-    inline = not (group.held.placement and group.held.placement.indirect)
-    if wrapper is None or group.wrapper is None or not inline or not oracle.heap().extent(wrapper):
-        return False
-    return optionals.may_be_disengaged(wrapper, group.wrapper)
+def _doubt(group: Group, wrapper: int | None) -> str:
+    if wrapper is None or not group.is_inline:  # a destructor frees a closure that is not inline
+        return ""
+    chunk = oracle.heap().chunk_around(wrapper)
+    untyped = chunk or not oracle.place_of(wrapper, Expected(group.wrapper_type)).certain
+    if untyped and group.wrapper and optionals.may_be_disengaged(wrapper, group.wrapper):
+        return "it may be what is left in an optional or a variant that no longer holds it"
+    if chunk and Coroutine(chunk.start).is_coroutine:
+        return "it is in a coroutine's frame, where its scope may have ended"
+    return ""
 
 
 def _cycles(group: Group, index: int) -> Iterator[Suspect]:
@@ -103,14 +109,13 @@ def _findings(groups: list[Group], orphans: list[int]) -> tuple[tuple[Verdict, .
     for address in orphans[:_MAX_SUSPECTS]:
         summary = f"The function object at {address:#x} holds code from a library that has been unloaded."
         suspects.append(Suspect(Verdict("unloaded-code", "likely", summary), address))
-    stale = slack.in_unused_capacity([suspect.wrapper for suspect in suspects if suspect.wrapper])
+    stale = slack.may_be_stale(suspect.wrapper for suspect in suspects if suspect.wrapper)
     found: dict[object, Suspect] = {}
-    for suspect in sorted(suspects, key=lambda suspect: suspect.may_be_reset):
+    for suspect in sorted(suspects, key=lambda suspect: suspect.doubt):
         if suspect.wrapper not in stale:
             found.setdefault((suspect.verdict.kind, suspect.verdict.closure, suspect.verdict.capture), suspect)
-    doubt = "But it may be what is left in an optional or a variant that no longer holds it."
-    notes = [f"{suspect.verdict.summary} {doubt}" for suspect in found.values() if suspect.may_be_reset]
-    return tuple(suspect.verdict for suspect in found.values() if not suspect.may_be_reset), notes
+    notes = [f"{suspect.verdict.summary} But {suspect.doubt}." for suspect in found.values() if suspect.doubt]
+    return tuple(suspect.verdict for suspect in found.values() if not suspect.doubt), notes
 
 
 def _census(groups: list[Group]) -> tuple[Census, ...]:
@@ -135,7 +140,9 @@ def find_groups(progress: Progress) -> tuple[list[Group], list[int]]:
     gaps.require_process()
     gaps.require_matching_program()
     gaps.require_cpp("scan")
-    return live_objects(progress)
+    groups, orphans = live_objects(progress)
+    spare.drop_destroyed(groups)
+    return [group for group in groups if group.receivers], orphans
 
 
 def _is_provably_alive(group: Group) -> bool:

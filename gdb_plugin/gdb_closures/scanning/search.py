@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..callables.held import LAYOUTS
 from ..callables.libstdcxx import POLYFUNC_INVOKER_PREFIX
 from ..evidence import oracle
+from ..mapping import Mapping
 from ..process import code, memory, session
 
 Progress = Callable[[float], None]
@@ -22,11 +23,15 @@ _OVERLAP = 16
 _PAIR = struct.Struct("<QQ")
 
 
-def chunks(progress: Progress = lambda fraction: None) -> Iterator[tuple[int, memoryview]]:
+def writable() -> list[Mapping]:
+    return [mapping for mapping in memory.mappings() if mapping.writable and mapping.readable]
+
+
+def chunks(mappings: Iterable[Mapping], progress: Progress = lambda fraction: None) -> Iterator[tuple[int, memoryview]]:
     """Each overlaps the next by a pair of words."""
-    writable = [mapping for mapping in memory.mappings() if mapping.writable and mapping.readable]
-    total, done = sum(mapping.end - mapping.start for mapping in writable), 0
-    for mapping in writable:
+    mappings = list(mappings)
+    total, done = sum(mapping.end - mapping.start for mapping in mappings), 0
+    for mapping in mappings:
         for start in range(mapping.start, mapping.end, _CHUNK):
             data = memory.read_uncached(start, min(_CHUNK + _OVERLAP, mapping.end - start))
             done += min(_CHUNK, mapping.end - start)
@@ -81,7 +86,7 @@ def candidates(progress: Progress) -> Iterator[tuple[int, int, int | None]]:
     """The address and the words of each pair of code addresses, and of each marker with None."""
     patterns, markers = _pair_patterns(), _markers()
     marker = re.compile(b"|".join(re.escape(struct.pack("<Q", word)) for word in markers)) if markers else None
-    for start, data in chunks(progress):
+    for start, data in chunks(writable(), progress):
         for skip, pattern in patterns:
             for match in pattern.finditer(data):
                 position = match.start() - skip
