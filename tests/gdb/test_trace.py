@@ -122,3 +122,9 @@ def test_storage_is_what_the_wrapper_then_shows(workshop, closure_lab, build):
     shown = {name: session.json("show", name)["storage"] for name in ("small", "throws", "wide", "assigned")}
     assert {name: details[name].split()[-1] for name in shown} == shown
     assert (shown["small"], shown["throws"], shown["assigned"]) == ("inline", "heap", "heap")
+
+
+def test_calls_from_ever_deeper_frames_are_not_nested(workshop, tmp_path):
+    summary = traced(tmp_path, [*workshop.build(PROGRAM, "gcc-O0", "-pthread"), "in_turn"], status=0)["summary"]
+    assert "4 calls" in summary
+    assert "nested" not in summary

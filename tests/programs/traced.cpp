@@ -1,4 +1,4 @@
-// The first argument names a run; all but `healthy`, `storage` and `spin` have a bug that only a trace shows.
+// The first argument names a run; all but `healthy`, `in_turn`, `storage` and `spin` have a bug that only a trace shows.
 #include <cstring>
 #include <functional>
 #include <new>
@@ -9,7 +9,19 @@
 using Job = std::function<int()>;
 volatile int sink;
 
+int if_set(const Job& job) { return job ? job() : 0; }
+
+void deeper(const Job& job, int levels) {
+    char pad[200];
+    sink = job() + sizeof pad;
+    if (levels) deeper(job, levels - 1);
+}
+void in_turn() { deeper([] { return 1; }, 3); }
+
 void healthy() {
+    Job helped, restoring;
+    helped = [helped] { return if_set(helped); };
+    restoring = [&restoring, previous = restoring] { return restoring = Job(previous), 0; };
     std::vector<Job> jobs;
     int base = 1;
     for (int i = 0; i < 9; ++i) jobs.push_back([&base, text = std::string(i, 'x')] { return base + int(text.size()); });
@@ -75,5 +87,5 @@ void spin() {
 
 int main(int, char** argv) {
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
-    RUN(healthy); RUN(empty_copy); RUN(destroyed); RUN(in_own_call); RUN(dead_reference); RUN(spin); RUN(storage);
+    RUN(healthy); RUN(empty_copy); RUN(destroyed); RUN(in_own_call); RUN(dead_reference); RUN(spin); RUN(storage); RUN(in_turn);
 }

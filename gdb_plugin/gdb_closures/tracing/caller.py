@@ -14,6 +14,7 @@ from ..process.frames import frames_at, physical_frames
 from ..source import Source
 
 _MAX_PLUMBING = 64
+_MAX_FRAMES_BETWEEN_CALLS = 128
 _NEAR_STACK = 1 << 20
 
 
@@ -42,6 +43,21 @@ def find_caller(frame: gdb.Frame) -> Caller:
     except session.GDB_ERRORS:
         pass
     return Caller("", None, 0, 0, 0)
+
+
+def is_in_progress(caller: Caller) -> bool:
+    """Whether the user's call that was once seen at this line and stack pointer is still on the stack."""
+    frame: gdb.Frame | None = gdb.newest_frame()
+    try:
+        for _ in range(_MAX_FRAMES_BETWEEN_CALLS):
+            if frame is None or (sp := int(frame.read_register("sp"))) > caller.sp:
+                return False
+            if sp == caller.sp and frame.pc() == caller.pc:
+                return True
+            frame = frame.older()
+    except session.GDB_ERRORS:
+        pass
+    return True
 
 
 @per_program

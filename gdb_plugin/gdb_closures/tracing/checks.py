@@ -11,7 +11,7 @@ from ..diagnosis import traced
 from ..diagnosis.finding import Finding
 from ..dwarf.entry import Entry
 from ..dwarf.file import instances
-from ..dwarf.types import call_operators, is_lambda, qualified_name
+from ..dwarf.types import call_operators, is_lambda, is_library, qualified_name
 from ..evidence.captures import CaptureReader
 from ..evidence.locate import running_closures
 from ..evidence.making import unbuilt_copy
@@ -23,6 +23,8 @@ from ..model import Event
 from ..process import disassembly
 from ..process.stack import Stack
 from .ledger import Life
+
+_MAX_HELPERS = 32
 
 
 def _facts(target: Target) -> Closure:
@@ -47,15 +49,24 @@ def unbuilt_or_dead(
     return None
 
 
+def _wrapper_methods_used(closure: Entry) -> set[str]:
+    """The library's operators that a lambda calls, by itself or through the user's own functions."""
+    functions = [body for operator in call_operators(closure) for body in instances(operator)]
+    used = set()
+    for function in functions:
+        for callee in disassembly.callees(function):
+            if is_library(callee):
+                used.add(qualified_name(callee).removeprefix("std::"))
+            elif callee not in functions and len(functions) < _MAX_HELPERS:
+                functions.append(callee)
+    return used
+
+
 def empty_self_copy(closure: Entry, address: int, offset: int, copy: Life, event: Event) -> Finding | None:
-    """Chaining onto a previous handler is sound if the lambda tests it, so such a lambda is passed over."""
-    bodies = (body for operator in call_operators(closure) for body in instances(operator))
-    if not is_lambda(closure) or any(
-        qualified_name(callee).endswith(("operator bool", "operator==", "operator!="))
-        and qualified_name(callee).startswith("std::")
-        for body in bodies
-        for callee in disassembly.callees(body)
-    ):
+    """Keeping the previous handler is sound if the lambda tests it, or only puts it back."""
+    used = _wrapper_methods_used(closure)
+    restores = "function::operator=" in used and "function::operator()" not in used
+    if not is_lambda(closure) or restores or used & {"function::operator bool", "operator==", "operator!="}:
         return None
     facts = _facts(Target(shape_of(closure), address, closure))
     capture = next((item for item in facts.captures if item.offset == offset), None)

@@ -16,7 +16,7 @@ from ..model import Event
 from ..process import code, memory, session, types
 from ..process.disassembly import result_is_first_argument
 from . import checks
-from .caller import Caller, find_caller, name_of
+from .caller import Caller, find_caller, is_in_progress, name_of
 from .ledger import Ledger, Life
 from .sites import Filter, Site
 from .storage import allocates_target
@@ -33,6 +33,7 @@ _STACK_REACH = 1 << 23
 
 class ActiveCall(NamedTuple):
     sp: int
+    caller: Caller
     closure: int | None
     event: Event
 
@@ -174,10 +175,15 @@ class Recorder:
         decoded = self._decode(hit, hit.first)
         life, target = self._used(hit, hit.first, decoded, "call"), decoded.target
         calls = self._calls.setdefault(hit.thread, [])
+        while calls and not is_in_progress(calls[-1].caller):  # it returned, and the stack has grown past it again
+            calls.pop()
         detail = (target.title if target else decoded.state) + f", {len(calls) + 1} deep" * bool(calls)
         event = self._emit(hit, "call", life, hit.first, detail)
-        calls += [ActiveCall(hit.sp, target.address if target else None, event)] * (len(calls) < _MAX_ACTIVE_CALLS)
-        self.deepest = max(self.deepest, len(calls))
+        calls += [ActiveCall(hit.sp, hit.caller, target.address if target else None, event)] * (
+            len(calls) < _MAX_ACTIVE_CALLS
+        )
+        if self.ledger.events and self.ledger.events[-1] is event:  # it passed the filter
+            self.deepest = max(self.deepest, len(calls))
         if target is None or life.died:
             return
         referents = [
