@@ -84,3 +84,40 @@ def test_cleanups_agree_with_the_compiler(workshop, closure_lab, tmp_path, build
         command = ["go", "build", "-gcflags=-m", "-o", tmp_path / "out", SCENARIOS["go-cleanup"].path]
         assert "func literal does not escape" in subprocess.run(command, capture_output=True, text=True).stderr
         assert inlined["storage"] == "stack"
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("go unset(); select {}", ("empty-function", None, None)),
+        ("defer unset()", ("empty-function", None, None)),
+        ("defer func() { panic(recover()) }(); unset = reader(nil); unset()", ("null-capture", 4, "p")),
+    ],
+)
+def test_a_nil_func_or_capture_behind_the_runtime(closure_lab, tmp_path, build, body, verdict):
+    source = f"""package main
+    var unset func()\n//go:noinline
+    func reader(p *int) func() {{ return func() {{ *p++ }} }}
+    func main() {{ {body} }}"""
+    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="behind.go")
+    launch("run", "--core", tmp_path / "core", "--", program, status=1)
+    assert said(explain(program, tmp_path / "core")) == verdict
+
+
+def test_generic_closures_and_method_values(closure_lab, build):
+    source = """package main
+    type Pair struct{ a, b int }
+    func (p Pair) Sum() int { return p.a + p.b }
+    var generic func() any
+    var method, viaInterface func() int
+    type Summer interface{ Sum() int }
+    func keep[T any](x T) func() any { return func() any { return x } }
+    func main() {
+        generic, method = keep("text"), Pair{1, 2}.Sum
+        viaInterface = Summer(Pair{3, 4}).Sum
+        panic(0)
+    }"""
+    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="values.go")
+    session = closure_lab.crash(program)
+    assert captures(session.json("show", "main.generic"))["x"]["value"] == '"text"'
+    assert [session.json("show", f"main.{name}")["size"] for name in ("method", "viaInterface")] == [24, 24]

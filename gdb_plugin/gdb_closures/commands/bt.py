@@ -14,9 +14,9 @@ from .shared import only_flags, print_view
 def _lines() -> tuple[BacktraceLine, ...]:
     if not code.is_go_program():
         return backtrace(physical_frames())
-    from ..golang import crash, runtime
+    from ..golang import culprit, runtime
 
-    with runtime.known_layout(), crash.crashed_frames() as (goroutine, physicals):
+    with runtime.known_layout(), culprit.crashed_frames() as (goroutine, physicals):
         heading = (
             [BacktraceLine("note", f"(goroutine {goroutine.get('goid')}, which GDB itself cannot reach)")]
             if goroutine

@@ -18,11 +18,14 @@ def _parse(expression: str) -> gdb.Value:
     try:
         return gdb.parse_and_eval(expression)
     except gdb.error:
-        # Go calls a variable that has moved to the heap `&name`, which no expression can spell.
-        moved = gdb.lookup_symbol(f"&{expression}")[0] if code.is_go_program() and expression.isidentifier() else None
-        if moved is None:
+        if not code.is_go_program():
             raise
-        return moved.value(gdb.selected_frame())
+        # Go calls a variable that has moved to the heap `&name`, which no expression can spell.
+        moved = gdb.lookup_symbol(f"&{expression}")[0] if expression.isidentifier() else None
+        # A crash stops in assembly, where GDB does not take `package.name` for a name.
+        if (symbol := moved or gdb.lookup_global_symbol(expression)) is None:
+            raise
+        return symbol.value(gdb.selected_frame())
 
 
 def evaluate(expression: str, usage: str) -> gdb.Value:

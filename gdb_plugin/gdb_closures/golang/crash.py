@@ -1,11 +1,8 @@
-"""The goroutine that took a Go program down, found under the runtime's own frames, as facts."""
+"""A Go program's panic or fatal error, as facts."""
 
 from __future__ import annotations
 
 import signal as signals
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice, pairwise
 
 from ..corefile.core import Signal
 from ..evidence.crash import base_facts
@@ -16,79 +13,22 @@ from ..machine.instructions import Memory, Register
 from ..machine.trail import Use
 from ..machine.values import Value
 from ..mapping import NULL_PAGES
-from ..process import code, disassembly, memory
-from ..process.deep_stack import leap_to
-from ..process.frames import Physical, physical_frames
-from ..process.stack import MAX_FRAMES, Stack
+from ..process import code, memory
+from ..process.frames import Physical
+from ..process.stack import Stack
 from . import layout, runtime
+from .culprit import crashed_frames, first_cause, has_overflowed, started_nil
 from .runtime import Goroutine
 
-_FATAL_CALLS = ("runtime.gopanic", "runtime.throw", "runtime.fatal")
-_SEARCH_BYTES = 4096
 _G_WAITING = 4
-
-
-def _culprit() -> Goroutine | None:
-    running = [item for item in runtime.goroutines() if item.is_dying or item.get("_panic")]
-    return min(running, key=lambda item: (not item.get("_panic"), not item.is_dying), default=None)
-
-
-def _overflowed(goroutine: Goroutine) -> bool:
-    too_large = 2 * (goroutine.high - goroutine.low) > int(runtime.variable("runtime.maxstacksize"))
-    return too_large and not goroutine.get("_panic") and 0 <= goroutine.get("sched.sp") - goroutine.low < 1 << 20
-
-
-def _fatal_caller(goroutine: Goroutine) -> tuple[int, int] | None:
-    """The sp and pc of whatever called gopanic or throw. The panic record is a local of gopanic's frame."""
-    start = (goroutine.get("_panic") or goroutine.get("sched.sp")) // 8 * 8
-    data = (
-        memory.read(start, min(_SEARCH_BYTES, goroutine.high - start))
-        if goroutine.low <= start < goroutine.high
-        else None
-    )
-    for index, word in enumerate(memoryview(data or b"").cast("Q")):
-        called = code.block_at(disassembly.direct_call_before(word) or 0) if code.is_code(word) else None
-        if called and called.function and called.function.name in _FATAL_CALLS:
-            return start + 8 * index + 8, word
-    return None
-
-
-@contextmanager
-def _frames_from(sp: int, pc: int) -> Iterator[list[Physical]]:
-    with leap_to(sp, pc) as frame:
-        yield list(islice(physical_frames(frame, -frame.level()), MAX_FRAMES)) if frame else []
-
-
-@contextmanager
-def crashed_frames() -> Iterator[tuple[Goroutine | None, list[Physical]]]:
-    """The frames of the goroutine that died, valid inside the block; the selected thread's if none has."""
-    goroutine = _culprit()
-    start = goroutine and (
-        (goroutine.get("sched.sp"), goroutine.get("sched.pc")) if _overflowed(goroutine) else _fatal_caller(goroutine)
-    )
-    if goroutine is None or not start:
-        yield None, list(islice(physical_frames(), MAX_FRAMES))
-        return
-    with _frames_from(*start) as physicals:
-        faulted = next(
-            (caller for callee, caller in pairwise(physicals[:5]) if callee.frames[-1].name == "runtime.sigpanic"),
-            None,
-        )
-        if faulted is None:
-            yield goroutine, physicals
-            return
-        start = (faulted.sp or 0, faulted.pc + 1)
-    # The signal handler makes the faulting instruction look like a return address, which GDB looks up one byte back.
-    with _frames_from(*start) as physicals:
-        physicals[0].pc -= 1
-        yield goroutine, physicals
+_NIL_GO = "a fatal error (go of nil func value)"
 
 
 def _cause(goroutine: Goroutine, by_runtime: bool) -> tuple[str, str | None]:
     """The panic in words, and its message if that is the program's own."""
-    record = goroutine.get("_panic")
+    record = first_cause(goroutine)
     if not record:
-        return "a fatal error of the Go runtime", None
+        return _NIL_GO if started_nil(goroutine) else "a fatal error of the Go runtime", None
     argument = runtime.field_address(record, "runtime._panic", "arg")
     kind, data = runtime.type_name(memory.number(argument) or 0), memory.number(argument + 8) or 0
     # Before it dies, the runtime replaces an error with its text.
@@ -161,6 +101,8 @@ def _nil_use(stack: Stack, address: int | None) -> tuple[str, int, Value] | None
     depth = next(
         (index for index, item in enumerate(stack.physicals) if not all(frame.is_plumbing for frame in item.frames)), 0
     )
+    if stack.physicals[0].interrupted and stack.frames[0].name == "runtime.deferreturn":
+        depth = 0  # it calls the user's deferred func itself
     activation = stack.activation(depth)
     if activation is None or activation.state is None:
         return None
@@ -208,6 +150,8 @@ def _runtime_failure() -> Crash:
 
 
 def _panic(stack: Stack, goroutine: Goroutine | None, signal: Signal, cause: str) -> Panic:
+    if goroutine and cause == _NIL_GO:
+        return Panic("nil-func", goroutine.get("goid"))
     address = signal.address
     if goroutine:
         address = goroutine.get("sigcode1") if stack.physicals[0].interrupted else None
@@ -227,7 +171,7 @@ def read_crash(signal: Signal) -> Crash | None:
             return None
         if goroutine is None and signal.number != signals.SIGSEGV:
             return _runtime_failure() if signal.number == signals.SIGABRT else None
-        overflowed = goroutine is not None and _overflowed(goroutine)
+        overflowed = goroutine is not None and has_overflowed(goroutine)
         cause, message = "a fatal stack overflow" if overflowed else "a fault that is about to panic", None
         if goroutine and not overflowed:
             cause, message = _cause(goroutine, physicals[0].interrupted or stack.frames[0].is_plumbing)

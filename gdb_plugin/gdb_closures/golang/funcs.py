@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import gdb
 
 from ..dwarf.constants import VARIABLES
+from ..elf import padded
 from ..errors import UnusableInput
 from ..process import code, memory, types, values
 from ..process.frames import physical_frames
@@ -34,7 +35,7 @@ def _text(address: int, kind: gdb.Type | None) -> str:
     name, word = str(kind), memory.number(address)
     if types.is_named_function(kind):
         return describe(word or 0, with_captures=False).summary
-    if types.bare(kind).name == "string":
+    if [field.name for field in types.fields_of(kind)] == ["str", "len"]:
         return json.dumps(runtime.string_at(address), ensure_ascii=False)
     if types.bare(kind).code == gdb.TYPE_CODE_PTR:
         return (
@@ -72,14 +73,15 @@ def describe(block: int, with_captures: bool = True) -> Shown:
     name = function.name if function else symbol.name
     kind = "member" if name.endswith("-fm") else "lambda" if layout.is_closure(name) else "function"
     if kind == "member":
+        read = layout.layout_of(function).size if function else 0  # for a receiver whose type is not described
         name = name.removesuffix("-fm")
         method = gdb.lookup_global_symbol(name)
         function = code.function_at(types.address_of(method.value()) or 0) if method else None
         source = (function.source or code.source_at(code.start_of(function))) if function else None
         receiver = next(iter(function.children(*VARIABLES)), None) if function else None
-        found = layout.Layout(
-            (layout.slot_for(receiver, 8) if receiver else layout.Slot("receiver", 8, False, None),), 16, ()
-        )
+        interface = None if receiver else layout.type_named(name.rpartition(".")[0])
+        slot = layout.slot_for(receiver, 8) if receiver else layout.Slot("receiver", 8, False, interface)
+        found = layout.Layout((slot,), max(8 + padded(layout.size_of(slot), 8), read), ())
     else:
         source = (function.source if function else None) or code.source_at(entry)
         found = layout.layout_of(function) if function and kind == "lambda" else layout.Layout((), 8, ())

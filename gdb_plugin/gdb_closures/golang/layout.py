@@ -50,20 +50,27 @@ def is_closure(name: str) -> bool:
 
 
 def _gdb_type(entry: Entry | None) -> gdb.Type | None:
-    """Through symbols, because lookup_type would give GDB's own 4-byte `int`."""
     if entry is None:
         return None
     if entry.tag == Tag.POINTER and entry.type and entry.name.startswith("*"):  # GDB gives pointers no names
         inner = _gdb_type(entry.type)
         return None if inner is None else inner.pointer()
+    return type_named(entry.name)
+
+
+def type_named(name: str) -> gdb.Type | None:
+    """Through symbols, because lookup_type would give GDB's own 4-byte `int`."""
     lookups = (gdb.lookup_global_symbol, gdb.lookup_static_symbol)
     domains = (getattr(gdb, "SYMBOL_TYPE_DOMAIN", gdb.SYMBOL_VAR_DOMAIN), gdb.SYMBOL_STRUCT_DOMAIN)
-    symbols = (lookup(entry.name, domain) for domain in domains for lookup in lookups)
+    symbols = (lookup(name, domain) for domain in domains for lookup in lookups)
     return next((symbol.type for symbol in symbols if symbol), None)
 
 
 def slot_for(variable: Entry, offset: int) -> Slot:
-    return Slot(variable.name.lstrip("&"), offset, variable.name.startswith("&"), _gdb_type(variable.type))
+    kind = _gdb_type(variable.type)
+    if kind is None and variable.parent:  # GDB cannot look up the shape of a type parameter by name
+        kind = next((item.type for item in types.symbols_of(variable.parent)[1] if item.name == variable.name), None)
+    return Slot(variable.name.lstrip("&"), offset, variable.name.startswith("&"), kind)
 
 
 def context_offset(flow: Flow, value: Value) -> int | None:
