@@ -102,3 +102,10 @@ def test_registers_that_contradict_the_signal_are_named(workshop, tmp_path):
     report = explain(program, tmp_path / "core")
     assert report["verdict"]["confidence"] == "possible"
     assert "contradict its signal" in json.dumps(report)
+
+
+def test_a_backtrace_limit_is_no_damage(workshop, closure_lab):
+    session = closure_lab.open(*workshop.crash("null-capture"))
+    session.command("set backtrace limit 9")
+    report = session.json("explain")
+    assert (report["verdict"]["confidence"], report["notes"]) == ("proven", [])

@@ -11,7 +11,7 @@ from ..facts import Stop
 from ..machine.trail import Touch
 from ..process import code, memory
 from ..process.frames import Frame, Physical
-from ..process.stack import MAX_FRAMES, Stack
+from ..process.stack import Stack
 
 _CAUSE = "Something wrote over the stack, or the core is damaged. AddressSanitizer can find a stray write."
 
@@ -53,13 +53,12 @@ def _last_before_a_break(stack: Stack) -> Physical | None:
             physicals = physicals[:count]
             break
     last = physicals[-1]
-    if len(physicals) >= MAX_FRAMES or last.frames[-1].name == "main" or _is_outermost(last):
+    reason = last.gdb_frame.unwind_stop_reason() if last.gdb_frame else gdb.FRAME_UNWIND_NO_REASON
+    # GDB also stops for no fault of the stack's: at main, and at the user's `backtrace limit`.
+    if physicals is stack.physicals and reason in (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST):
+        return None
+    if any(item.frames[-1].name == "main" for item in physicals):
         return None
     # A fiber begins in a few instructions that have no debug info, under the user's function.
     on_a_fiber = last.function is None and any(not item.frames[-1].is_plumbing for item in physicals[:-1])
     return None if on_a_fiber else last
-
-
-def _is_outermost(physical: Physical) -> bool:
-    frame = physical.gdb_frame
-    return frame is not None and frame.unwind_stop_reason() == gdb.FRAME_UNWIND_OUTERMOST
