@@ -132,6 +132,16 @@ class Closure(NamedTuple):
     is_trivial: bool = False  # destroying it changes nothing
     variable: str | None = None  # what GDB calls it in its frame, if it can print it
 
+    @property
+    def released(self) -> list[Pointer]:
+        """The freed objects that it holds a shared_ptr to, which suggest that its destructor has run."""
+        pointers = (pointer for capture in self.captures if capture.by == "value" for pointer in capture.pointers)
+        return [
+            item
+            for item in pointers
+            if item.through == "shared_ptr" and item.place.region == "heap" and item.place.dead
+        ]
+
 
 class WrapperUse(NamedTuple):
     """The operation on a wrapper that was under way when the program stopped."""
@@ -212,13 +222,15 @@ class Crash(NamedTuple):
     unreadable: tuple[str, ...] = ()  # closures known only by their symbols
     values: tuple[Value, ...] = ()
 
+    owned: frozenset[tuple[int, str]] = frozenset()  # the address and type of what live smart pointers hold
     writer: tuple[Closure, Capture, Pointer] | None = None  # a stored closure that dangles into the fault's source
 
     @property
     def source_of_fault(self) -> Touch | None:
         """The read that gave the pointer that failed, if only one can have."""
         reads = [touch for touch in self.trail if touch.hops == 1 and touch.exact and touch.loaded is not None]
-        return reads[0] if self.stop.is_fault and len(reads) == 1 and reads[0].loaded == self.trail[0].base else None
+        is_one = len({touch.address for touch in reads}) == 1
+        return reads[0] if self.stop.is_fault and is_one and reads[0].loaded == self.trail[0].base else None
 
     @property
     def small_number(self) -> bool:

@@ -24,6 +24,8 @@ GUILTY = {
     "under_a_buffer": ("dangling-stack-capture", "text"),
     "wrote_and_returned": ("dangling-stack-capture", "node"),
     "frees_its_owner": ("destroyed-while-running", None),
+    "null_lock": ("null-capture", "cache"),
+    "releases_its_capture": ("destroyed-while-running", None),
     "reallocated": ("destroyed-while-running", None),
     "assigned_later": ("self-capture", "again"),
     "maker_gone": ("self-capture", "next"),
@@ -55,7 +57,7 @@ def test_guilty(workshop, case, build):
 
 
 @pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2", "clang-O0"])
-@pytest.mark.parametrize("case", ["tested_null", "frees_then_throws", "virtual_base"])
+@pytest.mark.parametrize("case", ["tested_null", "frees_then_throws", "virtual_base", "live_owner", "live_block"])
 def test_innocent(workshop, case, build):
     assert said(explain(*crash(workshop, case, build))) == ("unrelated", None, None)
 
@@ -69,6 +71,11 @@ def test_the_free_list_is_named(workshop, case, where):
 
 def test_an_argument_that_shares_a_captures_address(workshop):
     assert said(explain(*crash(workshop, "stale_argument"))) == ("unrelated", None, None)
+
+
+def test_an_inline_closure_whose_destructor_has_run(workshop):
+    report = explain(*crash(workshop, "releases_its_capture", "libc++-O0"))
+    assert said(report) == ("destroyed-while-running", line_of(PROGRAM, "releases_its_capture"), None)
 
 
 def test_code_in_a_section_of_its_own(closure_lab):

@@ -8,6 +8,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -271,6 +272,37 @@ CASE stale_argument() {
     use(stale);
 }
 
+struct Cache {
+    std::mutex lock;
+    void put() { std::lock_guard<std::mutex> hold(lock); }
+};
+CASE null_lock() {
+    std::function<void()> warm = [cache = std::shared_ptr<Cache>()] { cache->put(); };  // null_lock
+    call(warm);
+}
+
+CASE releases_its_capture() {
+    static std::vector<std::function<void()>> tasks;
+    tasks.push_back([node = std::shared_ptr<Node>(new Node)] {  // releases_its_capture
+        tasks.clear();
+        sink = *node->value;
+    });
+    call(tasks[0]);
+}
+
+CASE live_owner() {
+    auto node = std::make_unique<Node>();
+    node->value = reinterpret_cast<long*>(0x7123456789);
+    std::function<void()> use = [raw = node.get()] { sink = *raw->value; };
+    call(use);
+}
+
+CASE live_block() {
+    std::vector<char> block(1 << 20);
+    std::function<void()> use = [out = block.data() + 9000] { std::memcpy(out, nowhere, sink + 64); };
+    call(use);
+}
+
 int main(int, char** argv) {
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
     RUN(large_chunk); RUN(fastbin); RUN(unmapped); RUN(other_arena); RUN(iterator); RUN(double_free);
@@ -278,5 +310,6 @@ int main(int, char** argv) {
     RUN(unset_of_the_same_type); RUN(behind_a_handler); RUN(tested_null); RUN(frees_then_throws);
     RUN(virtual_base); RUN(holds_secrets); RUN(reused_as_text); RUN(cleared_after_dangling);
     RUN(header_overflowed); RUN(under_an_array); RUN(under_a_buffer); RUN(wrote_and_returned);
-    RUN(frees_its_owner); RUN(stale_argument);
+    RUN(frees_its_owner); RUN(stale_argument); RUN(null_lock); RUN(releases_its_capture); RUN(live_owner);
+    RUN(live_block);
 }

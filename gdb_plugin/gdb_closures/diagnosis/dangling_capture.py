@@ -20,6 +20,7 @@ from .finding import (
 )
 from .ties import Tie, confidence_of, inside, tie_of, yields_garbage
 
+_MAPPED_BLOCK_BYTES = 128 << 10  # glibc unmaps a larger block when it is freed
 _DEAD_REGIONS = ("stack", "heap", "unmapped")
 
 
@@ -34,25 +35,34 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
         return None
     # Where two dead captures both fed the fault, the one that the bad value was read through is to blame.
     tie, certain, _, capture, pointer = max(tied, key=lambda item: (item[0], -_distance(crash, item[4]), *item[1:3]))
-    return account(crash, closure, capture, pointer, confidence_of(tie, certain and not closure.evicted, crash))
+    intact = not closure.evicted and pointer not in closure.released
+    return account(crash, closure, capture, pointer, confidence_of(tie, certain and intact, crash))
 
 
 def _distance(crash: Crash, pointer: Pointer) -> int:
     return min((touch.hops + 4 * (not touch.exact) for touch in inside(pointer, crash.trail)), default=99)
 
 
+def _is_suspect(crash: Crash, closure: Closure, pointer: Pointer) -> bool:
+    place, read = pointer.place, inside(pointer, crash.trail)
+    if place.region not in ("stack", "heap") or (closure.traceable and not pointer.touches):
+        return False  # something else, such as an argument, may point to the same place
+    if place.life == "alive":
+        reusable = place.region == "heap" and (pointer.address, pointer.type) not in crash.owned
+        return reusable and (place.size or 0) < _MAPPED_BLOCK_BYTES and yields_garbage(crash, read)
+    # An object is seldom kept in another variable's raw bytes, so there a null counts as garbage too.
+    in_a_buffer = place.frame is not None and pointer.size >= 8 and crash.stop.is_fault and bool(read)
+    return not place.dead and (
+        yields_garbage(crash, read) or in_a_buffer or (bool(pointer.touches) and crash.stop.is_absurd_size)
+    )
+
+
 def suspect(crash: Crash, closure: Closure) -> Finding | None:
     """A capture whose target cannot be shown dead, but which the fault's garbage came out of."""
     for capture in closure.captures:
         for pointer in capture.pointers:
-            place = pointer.place
-            open_question = place.life == "unknown" or (place.region == "heap" and place.life == "alive")
-            # Something else, such as an argument, may point to the same place.
-            used = pointer.touches or not closure.traceable
-            garbage = yields_garbage(crash, inside(pointer, crash.trail)) or (
-                place.life == "unknown" and pointer.touches and crash.stop.is_absurd_size
-            )
-            if open_question and place.region in ("stack", "heap") and used and garbage:
+            if _is_suspect(crash, closure, pointer):
+                place = pointer.place
                 doubt = place._replace(life="dead", certain=False, detail=f"{place.detail}, but holds garbage")
                 return account(crash, closure, capture, pointer._replace(place=doubt), "possible")
     return None

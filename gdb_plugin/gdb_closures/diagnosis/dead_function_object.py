@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..facts import Closure, Crash
+from ..facts import Closure, Crash, Wrapper
 from ..model import Confidence, Step, Verdict
 from .destroyed_while_running import used_own_bytes
 from .finding import (
@@ -19,6 +19,7 @@ from .finding import (
 )
 from .ties import yields_garbage
 
+_LARGEST_WRAPPER = 48
 _VERBS = {"call": "called", "copy": "copied", "destroy": "destroyed or assigned"}
 FIX = "keep the function object alive as long as anything points to it, or store a copy instead of a pointer."
 
@@ -92,13 +93,19 @@ def _dead_closure(crash: Crash, closure: Closure, fact: str, address: int | None
     )
 
 
+def _gave_garbage(crash: Crash, wrapper: Wrapper) -> bool:
+    """For a wrapper with no layout: Clang leaves out the type of one that the program never constructs."""
+    source = crash.source_of_fault if wrapper.state == "unknown" and crash.stop.wild else None
+    return source is not None and 0 <= (source.address or 0) - wrapper.address < _LARGEST_WRAPPER
+
+
 def find(crash: Crash) -> Finding | None:
     """A dead or unbuilt wrapper that failed before any closure's body ran."""
     use = crash.use
     wrapper = use.wrapper if use else None
     if use is None or wrapper is None or wrapper.place.region == "null":
         return None
-    place, garbage = wrapper.place, wrapper.state == "garbage"
+    place, garbage = wrapper.place, wrapper.state == "garbage" or _gave_garbage(crash, wrapper)
     # It threw because it was empty, so any garbage in it came later.
     if not place.dead and (not garbage or crash.stop.is_empty_call):
         return None
@@ -132,6 +139,6 @@ def find(crash: Crash) -> Finding | None:
         steps,
         site_identity(crash),
         FIX,
-        (f"frame {use.frame}", f"x/{wrapper.size // 8}gx {wrapper.address:#x}"),
+        (f"frame {use.frame}", f"x/{(wrapper.size or _LARGEST_WRAPPER) // 8}gx {wrapper.address:#x}"),
         (wrapper_block(wrapper),),
     )

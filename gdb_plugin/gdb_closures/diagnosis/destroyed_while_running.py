@@ -39,6 +39,8 @@ def _confidence(crash: Crash, closure: Closure) -> Confidence | None:
             return "proven" if closure.evicted == "replaced" else None if _dangled_anyway(closure) else "likely"
         # It may only have been moved to another wrapper, so its bytes have to look wrong.
         return "likely" if yields_garbage(crash, closure.touches) else None
+    if closure.could_free_itself == "yes" and any(pointer.touches for pointer in closure.released):
+        return "likely"
     owner = closure.wrapper.place if closure.wrapper else None
     # The chunk of a closure whose wrapper is freed may have been handed out again already.
     if (freed or (owner and owner.dead and owner.region == "heap")) and closure.could_free_itself != "no":
@@ -73,6 +75,8 @@ def find(crash: Crash, closure: Closure) -> Finding | None:
     )
     if place and place.dead:
         fate = f"That ended the running closure: its {closure.size} bytes at {closure.address:#x} are {place.detail}."
+    elif closure.released:
+        fate = f"That ended the running closure: the {closure.released[0].type} that it shared is freed."
     else:
         fate = f"That ended the running closure, and its {closure.size} bytes were used again."
     steps.append(Step(fate, "observed" if place and place.dead else "inferred", None, None, ("closure",)))

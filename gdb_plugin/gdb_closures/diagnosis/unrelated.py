@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..facts import Capture, Closure, Crash, Pointer
+from ..machine.values import is_stack_address
 from ..model import Confidence, Step, Verdict
 from .finding import Finding, closure_blocks, not_the_cause, site_identity, stop_step, the
 from .ties import inside
@@ -27,7 +28,10 @@ def _is_doubtful(crash: Crash, pointers: list[Pointer], used: list[Pointer]) -> 
         return True
     if not stop.is_fault:
         return _has_broken_closure(crash, pointers)
-    untraced = any(closure.captures and not closure.traceable for closure in running)
+    # A trail that ends inside a callee's objects may have lost the way back to the closure.
+    reached = max((touch.depth for touch in crash.trail), default=0)
+    lost = any(touch.loaded == 0 and is_stack_address(touch.symbol) for touch in crash.trail)
+    untraced = any(item.captures and (not item.traceable or (lost and reached < item.depth)) for item in running)
     return untraced and (_has_broken_closure(crash, pointers) or any(not item.address for item in pointers))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import gdb
@@ -15,7 +15,7 @@ from ..facts import Capture, Pointer
 from ..machine.trail import Touch, Use
 from ..names import is_library_namespace
 from ..process import session, types, values
-from ..process.frames import is_available
+from ..process.frames import Frame, is_available
 from . import oracle
 from .fit import Expected
 
@@ -52,6 +52,14 @@ def pointers_in(value: gdb.Value, offset: int = 0, label: str = "") -> Iterator[
             if not field.artificial and not field.bitsize:
                 inner = label if field.is_base_class else f"member `{field.name}`"
                 yield from pointers_in(value[field], offset + (field.bitpos or 0) // 8, inner)
+
+
+def owned_by(frames: Iterable[Frame]) -> frozenset[tuple[int, str]]:
+    """The address and type of each object that a smart pointer among these frames' variables holds."""
+    variables = (item.value for frame in frames if not frame.is_plumbing for item in frame.variables)
+    owners = (value for value in variables if types.template_name(value.type) in ("std::unique_ptr", "std::shared_ptr"))
+    held = (item.value for owner in owners for item in pointers_in(owner))
+    return frozenset((types.pointer_in(item) or 0, types.display_name(types.pointee(item.type))) for item in held)
 
 
 def touching(touches: Sequence[Touch], start: int, end: int) -> tuple[Touch, ...]:

@@ -17,6 +17,7 @@ from ..process import memory, session
 from ..process.frames import physical_frames
 from ..process.stack import MAX_FRAMES, Stack
 from . import damage, gaps, making, oracle, stop
+from .captures import owned_by
 from .coroutines import failed_resume
 from .fault import trace_fault
 from .locate import Running, running_closures
@@ -98,6 +99,7 @@ def _with_closures(stack: Stack, crash: Crash) -> Crash:
         guards=tuple(guards),
         use=use,
         making=made,
+        owned=owned_by(stack.frames) if running and (crash.stop.wild or crash.stop.in_allocator) else frozenset(),
         resume=failed_resume(stack, crash.stop, trail),
         values=(*dict.fromkeys(value for _, contents in read for value in contents), *crash.values),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..dwarf.types import lambda_of, locals_of
 from ..facts import Stop
 from ..machine.trail import Activation, Touch, Use
 from ..machine.values import Value
@@ -35,6 +36,16 @@ def _seeds(stack: Stack, depth: int, activation: Activation, stop: Stop) -> tupl
     return [(Use.PASSED, value) for argument in flow.machine.inputs(state) for value in argument], False
 
 
+def _null_receiver(stack: Stack, reached: int, last: int) -> tuple[int, Value] | None:
+    """A trail ends where a callee stored the value, as a lock_guard does. A null `this` there takes it on."""
+    function = stack.physicals[reached].function
+    is_method = (
+        function is not None and not lambda_of(function) and any(item.name == "this" for item in locals_of(function))
+    )
+    value = stack.receiver_value(reached) if reached < last and is_method else None
+    return (reached, value) if value and stack.receiver(reached) == 0 else None
+
+
 def trace_fault(stack: Stack, stop: Stop, last: int) -> tuple[list[Touch], list[Touch]]:
     """The fault's trail out to activation `last`, and the trail of the branches that led to it."""
     depths = range(min(len(stack.physicals), _MAX_OPAQUE_FRAMES))
@@ -45,6 +56,8 @@ def trace_fault(stack: Stack, stop: Stop, last: int) -> tuple[list[Touch], list[
     last = max(last, depth)
     seeds, exact = _seeds(stack, depth, activation, stop)
     trail = stack.tracer.trace(depth, seeds, last, exact)
+    if stop.near_null and (lost := _null_receiver(stack, max((item.depth for item in trail), default=depth), last)):
+        trail += stack.tracer.trace(lost[0], [(Use.PASSED, lost[1])], last, exact=False)
     guards = []
     for outer in range(depth, last + 1):
         guards += stack.tracer.trace(outer, stack.tracer.guard(outer), last, exact=False)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import gdb
 
 from ..lifetime.glibc import GlibcHeap
+from ..lifetime.mapped import mapped_block_at
 from ..lifetime.place import UNKNOWN, Place
 from ..lifetime.unloaded import Unloaded
 from ..mapping import NULL_PAGES, Mapping
@@ -58,7 +59,7 @@ def place_of(address: int, expected: Expected | None = None) -> Place:
         return stack_owner.place_on_stack(thread, address, expected)
     if mapping and threads.all_are_known() and _is_thread_stack(mapping, address):
         return Place("stack", "dead", "on the stack of a thread that has ended")
-    return UNKNOWN
+    return (mapping and heap().is_in_use and mapped_block_at(address, mapping, memory.read)) or UNKNOWN
 
 
 def _static(address: int, expected: Expected | None) -> Place:

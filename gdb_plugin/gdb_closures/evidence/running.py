@@ -97,7 +97,7 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
 
     noise = (place is not None and place.dead) or (evicted == "replaced" and storage == "inline")
     closure = closure_facts(target, CaptureReader(entry, touches_at, trail, older_than, not noise), parts)
-    doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead)
+    doubtful = (place is not None and place.dead) or (wrapper is not None and wrapper.place.dead) or closure.released
     printable = running.own_pointer is not None and bool(types.pointer_in(running.own_pointer))
     closure = closure._replace(
         place=place,

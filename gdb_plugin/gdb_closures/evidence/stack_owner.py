@@ -147,7 +147,14 @@ def _place_in(physical: Physical, frames: list[Frame], address: int, expected: E
         if fit is None or (certain and not _may_be_a_fiber(variable, expected.local_of)):
             any_bytes = expected.type is not None and values.is_character(expected.type)
             return Place("stack", "dead", where, certain or not any_bytes, None, frame.level)
-        return Place("stack", "unknown", f"in the raw bytes of `{variable.name}` of {frame.title}{whose}", False)
+        return Place(
+            "stack",
+            "unknown",
+            f"in the raw bytes of `{variable.name}` of {frame.title}{whose}",
+            False,
+            None,
+            frame.level,
+        )
     if certain:
         return Place("stack", "dead", f"in stack memory that now belongs to {owner.title}{whose}", frame=owner.level)
     if name := _reference_to(physical, address):

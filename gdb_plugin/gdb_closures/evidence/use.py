@@ -89,7 +89,8 @@ def wrapper_use(
         address = None
     if address is None and (threw or stop.kind == "jump" or frame.physical.interrupted):
         role = "invoker" if operation == "call" and not threw else "manager"
-        address = next(_from_trail(kind, guards if threw else trail, role), None)
+        tested = [touch for touch in guards if touch.hops == 1]  # what lies further back only led to the wrapper
+        address = next(_from_trail(kind, tested if threw else trail, role), None)
     wrapper = None
     if address:
         value = types.at(address, kind)

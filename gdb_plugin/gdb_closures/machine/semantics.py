@@ -121,6 +121,14 @@ class Machine:
             found.append([value, *(state.values[slot] for slot in slots if slot in state.values)])
         return found
 
+    def _forget_constants(self, state: State, pc: int, given: list[Value]) -> None:
+        """What an object was initialised with says nothing of its fields after a call that was given it."""
+        for slot, (node, _) in state.values.items() if given else ():
+            if node is not CONSTANT or isinstance(slot, str):
+                continue
+            if any(slot[0] is start[0] and 0 < slot[1] - start[1] < _OBJECT_REACH for start in given):
+                state.values[slot] = self.node(How.LOAD, pc, slot, [slot]), 0
+
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
@@ -128,6 +136,7 @@ class Machine:
             *(value for value, *_ in inputs if is_stack_address(value)),
             *self._convention.written,
         ]
+        self._forget_constants(state, pc, [location for location in written if not isinstance(location, str)])
         for location in written:
             result = self.node(How.CALL, pc, location, [])
             result.arguments, result.after_call = inputs, state.after_call

@@ -158,7 +158,7 @@ class Tracer:
                 break
             node = node.sources[0][0]
             if node in self._known(depth):
-                return True
+                return node is not CONSTANT  # which may be a slot's old value, from before a call wrote to it
         return False
 
     def guard(self, depth: int) -> list[tuple[Use, Value]]:

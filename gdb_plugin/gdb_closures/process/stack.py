@@ -10,7 +10,7 @@ from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, is_optimised
 from ..machine.instructions import ARGUMENT_REGISTERS, CALLEE_SAVED, GENERAL_REGISTERS, Instruction
 from ..machine.trail import Activation, Tracer
-from ..machine.values import How
+from ..machine.values import How, Value
 from . import code, disassembly, memory
 from .frames import Frame, Physical, physical_frames
 
@@ -65,11 +65,14 @@ class Stack:
         function = self.physicals[depth].function
         return ARGUMENT_REGISTERS[index + bool(function and disassembly.result_is_first_argument(function))]
 
+    def receiver_value(self, depth: int) -> Value | None:
+        activation = self.activation(depth)
+        return (activation.flow.entry[self._argument_register(depth, 0)], 0) if activation else None
+
     def receiver(self, depth: int) -> int | None:
         """The value of a physical function's first argument."""
-        activation = self.activation(depth)
-        node = activation.flow.entry[self._argument_register(depth, 0)] if activation else None
-        return self.tracer.evaluate(depth, (node, 0)) if node else None
+        value = self.receiver_value(depth)
+        return self.tracer.evaluate(depth, value) if value else None
 
     def is_disputed(self, depth: int, argument: int = 0) -> bool:
         """Whether the caller kept another value for a pointer argument, as after a stray write into either frame."""
