@@ -85,5 +85,13 @@ def test_leftovers_in_live_chunks_are_no_findings(workshop, build):
     assert findings(result) == {("dangling-heap-capture", line_of("leftovers.cpp", "engaged"), "number")}
     assert len([note for note in result["notes"] if "optional or a variant" in note]) == 3
     counts = {row["line"]: row["count"] for row in result["closures"]}
-    wanted = {"expired": None, "popped": 30, "keyed": 100, "static": 1, "extended": 1}
+    wanted = {"expired": None, "popped": 30, "ring": 8, "keyed": 100, "static": 1, "extended": 1}
     assert {name: counts.get(line_of("leftovers.cpp", name)) for name in wanted} == wanted
+
+
+def test_a_cycle_in_a_block_that_malloc_mapped(closure_lab):
+    source = """#include <functional>
+    #include <memory>
+    struct Big { std::function<void()> callback; char bytes[1 << 18]; };
+    int main() { auto big = std::make_shared<Big>(); big->callback = [big] {}; __builtin_trap(); }"""
+    assert findings(closure_lab.crash(closure_lab.build_text(source)).json("scan")) == {("ownership-cycle", 4, "big")}

@@ -26,6 +26,7 @@ GUILTY = {
     "frees_its_owner": ("destroyed-while-running", None),
     "null_lock": ("null-capture", "cache"),
     "releases_its_capture": ("destroyed-while-running", None),
+    "null_function_pointer": ("null-capture", "hook"),
     "reallocated": ("destroyed-while-running", None),
     "assigned_later": ("self-capture", "again"),
     "maker_gone": ("self-capture", "next"),
@@ -76,6 +77,16 @@ def test_an_argument_that_shares_a_captures_address(workshop):
 def test_an_inline_closure_whose_destructor_has_run(workshop):
     report = explain(*crash(workshop, "releases_its_capture", "libc++-O0"))
     assert said(report) == ("destroyed-while-running", line_of(PROGRAM, "releases_its_capture"), None)
+
+
+def test_a_structured_binding_is_not_the_makers_own_variable(workshop):
+    assert said(explain(*crash(workshop, "structured_binding"))) == ("unrelated", None, None)
+
+
+@pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2"])
+def test_a_functions_own_store_is_no_damage(workshop, build):
+    report = explain(*crash(workshop, "advances_a_cursor", build))
+    assert (*said(report)[::2], report["verdict"]["confidence"]) == ("dangling-heap-capture", "node", "proven")
 
 
 def test_code_in_a_section_of_its_own(closure_lab):

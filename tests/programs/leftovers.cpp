@@ -14,6 +14,11 @@ struct Timer {
     Job job;
 };
 
+std::vector<std::function<bool()>> popped;
+struct {
+    std::function<float()>*begin, *next, *end;
+} ring;
+
 void* volatile kept;
 template <class T>
 __attribute__((noinline)) T* keep(T* object) {
@@ -49,8 +54,12 @@ int main() {
     Timer* aliased = keep(new Timer);
     aliased->job = [self = std::shared_ptr<Timer>(std::make_shared<int>(), aliased)] { return int(self->deadline); };
 
-    auto* popped = keep(new std::vector<std::function<bool()>>(100, [] { return true; }));  // popped
-    popped->resize(30);
+    popped.assign(100, [] { return true; });  // popped
+    popped.resize(30);
+    auto* slots = new std::function<float()>[8];
+    for (int slot = 0; slot < 8; ++slot) slots[slot] = [] { return 1.f; };  // ring
+    ring = {slots, slots + 2, slots + 8};
+    keep(&ring);
     auto* keyed = keep(new std::unordered_map<int, std::function<int(int)>>);
     keyed->reserve(100);
     for (int key = 0; key < 100; ++key) (*keyed)[key] = [key](int) { return key; };  // keyed

@@ -303,6 +303,30 @@ CASE live_block() {
     call(use);
 }
 
+__attribute__((noinline)) std::function<void()> bind_first(std::pair<Node, int>& entry) {
+    auto& [node, id] = entry;
+    return [&node] { sink = *node.value; };
+}
+CASE structured_binding() {
+    std::pair<Node, int> entry;
+    entry.first.value = nullptr;
+    call(bind_first(entry));
+}
+
+CASE advances_a_cursor() {
+    auto* node = new Node;
+    std::function<void()> put = [node] { *node->value++ = 1; };  // advances_a_cursor
+    delete node;
+    call(put);
+}
+
+CASE null_function_pointer() {
+    std::signal(SIGSEGV, [](int number) { std::signal(number, SIG_DFL), std::raise(number); });
+    void (*hook)() = nullptr;
+    std::function<void()> use = [hook] { hook(); };  // null_function_pointer
+    call(use);
+}
+
 int main(int, char** argv) {
 #define RUN(name) if (!std::strcmp(argv[1], #name)) name()
     RUN(large_chunk); RUN(fastbin); RUN(unmapped); RUN(other_arena); RUN(iterator); RUN(double_free);
@@ -311,5 +335,5 @@ int main(int, char** argv) {
     RUN(virtual_base); RUN(holds_secrets); RUN(reused_as_text); RUN(cleared_after_dangling);
     RUN(header_overflowed); RUN(under_an_array); RUN(under_a_buffer); RUN(wrote_and_returned);
     RUN(frees_its_owner); RUN(stale_argument); RUN(null_lock); RUN(releases_its_capture); RUN(live_owner);
-    RUN(live_block);
+    RUN(live_block); RUN(structured_binding); RUN(advances_a_cursor); RUN(null_function_pointer);
 }

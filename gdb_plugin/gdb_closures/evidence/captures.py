@@ -35,11 +35,16 @@ class Held(NamedTuple):
     through: str
 
 
+def _is_null(pointer: gdb.Value) -> bool:
+    return is_available(pointer) and types.pointer_in(pointer) == 0
+
+
 def pointers_in(value: gdb.Value, offset: int = 0, label: str = "") -> Iterator[Held]:
     kind = types.bare(value.type)
     name = types.template_name(kind)
     if kind.code in types.POINTERS:
-        if types.bare(kind.target()).code != gdb.TYPE_CODE_FUNC:
+        is_data = types.bare(kind.target()).code != gdb.TYPE_CODE_FUNC
+        if is_data or (kind.code == gdb.TYPE_CODE_PTR and _is_null(value)):
             yield Held(value, offset, offset, label)
     elif name.endswith(_POINTER_LIKE) and not name.endswith(_OWNERS) and is_library_namespace(name):
         pointers = [(at, path) for at, path in types.nested_fields(kind) if types.is_pointer(path[-1])]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import gdb
 
@@ -13,12 +14,13 @@ from ..process import code, memory
 from ..process.frames import Frame, Physical
 from ..process.stack import Stack
 
+_ORDINARY_ENDS = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
 _CAUSE = "Something wrote over the stack, or the core is damaged. AddressSanitizer can find a stray write."
 
 
 def contradicted_signal(stop: Stop, signal: Signal) -> str | None:
     """A jump faults on the instruction that it jumped to, and one to a non-canonical address never gets there."""
-    if stop.kind != "jump" or signal.address is None:
+    if stop.kind != "jump" or signal.address is None or (signal.code or 0) <= 0:  # one that was sent has no address
         return None
     if signal.code != SI_KERNEL and signal.address == stop.address:
         return None
@@ -43,22 +45,19 @@ def broken_stack(stack: Stack) -> str | None:
     return f"The frames break off after #{last.frames[-1].level}. {_CAUSE}" if last else None
 
 
+def _is_garbage(physical: Physical) -> bool:
+    return not physical.interrupted and not physical.is_signal_frame and not code.is_code(physical.lookup)
+
+
 def _last_before_a_break(stack: Stack) -> Physical | None:
-    physicals = stack.physicals
-    for count, physical in enumerate(physicals):
-        if not physical.interrupted and not physical.is_signal_frame and not code.is_code(physical.lookup):
-            mapping = memory.mapping(physical.lookup)
-            if mapping and (mapping.executable or mapping.path):
-                return None  # generated code or a missing library, which GDB cannot be expected to get through
-            physicals = physicals[:count]
-            break
-    last = physicals[-1]
-    reason = last.gdb_frame.unwind_stop_reason() if last.gdb_frame else gdb.FRAME_UNWIND_NO_REASON
-    # GDB also stops for no fault of the stack's: at main, and at the user's `backtrace limit`.
-    if physicals is stack.physicals and reason in (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST):
-        return None
-    if any(item.frames[-1].name == "main" for item in physicals):
-        return None
+    sound = list(takewhile(lambda physical: not _is_garbage(physical), stack.physicals))
+    last, frames = sound[-1], [frame for physical in sound for frame in physical.frames]
+    if garbage := stack.physicals[len(sound) :]:
+        # GDB cannot be expected to get through generated code or a missing library.
+        mapping = memory.mapping(garbage[0].lookup)
+        excused = mapping is not None and (mapping.executable or bool(mapping.path))
+    else:  # it also stops at main, and at the user's `backtrace limit`
+        excused = last.gdb_frame is None or last.gdb_frame.unwind_stop_reason() in _ORDINARY_ENDS
     # A fiber begins in a few instructions that have no debug info, under the user's function.
-    on_a_fiber = last.function is None and any(not item.frames[-1].is_plumbing for item in physicals[:-1])
-    return None if on_a_fiber else last
+    on_a_fiber = last.function is None and any(frame.entry and not frame.is_plumbing for frame in frames)
+    return None if excused or on_a_fiber or any(frame.name == "main" for frame in frames) else last

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import gdb
 
 from ..lifetime.glibc import GlibcHeap
-from ..lifetime.mapped import mapped_block_at
+from ..lifetime.mapped import blocks_in
 from ..lifetime.place import UNKNOWN, Place
 from ..lifetime.unloaded import Unloaded
-from ..mapping import NULL_PAGES, Mapping
+from ..mapping import NULL_PAGES, Mapping, mapping_at
 from ..process import code, memory, session, threads, types, values
 from ..process.cache import per_stop
 from . import stack_owner
@@ -42,6 +42,11 @@ def unloaded() -> Unloaded:
     return Unloaded(heap(), memory.read, memory.mappings())
 
 
+@per_stop
+def _mapped_blocks(mapping: Mapping) -> list[Mapping]:
+    return blocks_in(mapping, memory.read) if heap().is_in_use else []
+
+
 def place_of(address: int, expected: Expected | None = None) -> Place:
     """`expected` says what ought to be there, which tells a live object from memory that was used again."""
     if address < NULL_PAGES:
@@ -59,7 +64,10 @@ def place_of(address: int, expected: Expected | None = None) -> Place:
         return stack_owner.place_on_stack(thread, address, expected)
     if mapping and threads.all_are_known() and _is_thread_stack(mapping, address):
         return Place("stack", "dead", "on the stack of a thread that has ended")
-    return (mapping and heap().is_in_use and mapped_block_at(address, mapping, memory.read)) or UNKNOWN
+    if mapping and (block := mapping_at(_mapped_blocks(mapping), address)):
+        size = block.end - block.start
+        return Place("heap", "alive", f"in a {size:,}-byte heap block in use", start=block.start, size=size)
+    return UNKNOWN
 
 
 def _static(address: int, expected: Expected | None) -> Place:

@@ -6,21 +6,21 @@ import struct
 
 from ..mapping import Mapping
 from .glibc import HEADER_BYTES, Read
-from .place import Place
 
 _PAGE = 4096
 _IS_MMAPPED = 2
-_MAX_PAGES_BACK = 1024
+_MAX_OTHER_PAGES = 1024
 
 
-def mapped_block_at(address: int, mapping: Mapping, read: Read) -> Place | None:
-    """Neighbouring blocks share a mapping, so the header is looked for backwards, and then at the mapping's start."""
-    pages = range(address - address % _PAGE, mapping.start, -_PAGE)[:_MAX_PAGES_BACK]
-    for start in (*pages, mapping.start):
+def blocks_in(mapping: Mapping, read: Read) -> list[Mapping]:
+    """The user's bytes of each. Neighbouring blocks share a mapping, with each other and with other memory."""
+    blocks, start, others = [], mapping.start, 0
+    while start < mapping.end and others < _MAX_OTHER_PAGES:
         before, size = struct.unpack("<QQ", read(start, HEADER_BYTES) or bytes(HEADER_BYTES))
-        if not before and size % _PAGE == _IS_MMAPPED and address < start + size - _IS_MMAPPED <= mapping.end:
-            usable = size - _IS_MMAPPED - HEADER_BYTES
-            return Place(
-                "heap", "alive", f"in a {usable:,}-byte heap block in use", start=start + HEADER_BYTES, size=usable
-            )
-    return None
+        end = start + size - _IS_MMAPPED
+        if not before and size % _PAGE == _IS_MMAPPED and start < end <= mapping.end:
+            blocks.append(Mapping(start + HEADER_BYTES, end))
+            start = end
+        else:
+            start, others = start + _PAGE, others + 1
+    return blocks

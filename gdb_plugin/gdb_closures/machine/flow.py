@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from ..names import never_returns
 from .instructions import GENERAL_REGISTERS, Instruction, Memory
 from .semantics import C_X86, Convention, Machine
-from .values import FLAGS, GUARD, LAST_CALL, ZERO, How, Location, Node, State, Value
+from .values import FLAGS, GUARD, LAST_CALL, LAST_WRITE, ZERO, How, Location, Node, State, Value
 
 MAX_INSTRUCTIONS = 20_000
 _MAX_VISITS_PER_BLOCK = 12
@@ -75,7 +75,7 @@ class Flow:
 
     def _solve(self) -> dict[int, State]:
         values: dict[Location, Value] = {name: (node, 0) for name, node in self.entry.items()}
-        states = {self.start: State(values | {FLAGS: ZERO, GUARD: ZERO, LAST_CALL: ZERO})}
+        states = {self.start: State(values | {FLAGS: ZERO, GUARD: ZERO, LAST_CALL: ZERO, LAST_WRITE: ZERO})}
         incoming: dict[int, dict[int, State]] = {self.start: {0: states[self.start]}}
         order = {start: index for index, start in enumerate(self._blocks)}
         pending, budget = [(0, self.start)], _MAX_VISITS_PER_BLOCK * len(self._blocks)

@@ -6,7 +6,21 @@ from typing import NamedTuple
 
 from ..names import keeps_registers
 from .instructions import ARGUMENT_REGISTERS, GENERAL_REGISTERS, Instruction, Memory, Operand, Register
-from .values import CONSTANT, FLAGS, GUARD, LAST_CALL, ZERO, How, Location, Node, State, Value, is_stack_address, plus
+from .values import (
+    CONSTANT,
+    FLAGS,
+    GUARD,
+    LAST_CALL,
+    LAST_WRITE,
+    ZERO,
+    How,
+    Location,
+    Node,
+    State,
+    Value,
+    is_stack_address,
+    plus,
+)
 
 _WORD_MOVES = frozenset({"mov", "movq", "movabs", "vmovq", "movsd", "movlps", "movlpd"})
 _VECTOR_MOVES = ("movap", "movup", "movdq", "vmovap", "vmovup", "vmovdq")
@@ -85,7 +99,7 @@ class Machine:
         if is_stack_address(address) and (held := self.slot(state, address)):
             return held
         node = self.node(How.LOAD, pc, lane, [address])
-        node.size, node.after_call, node.last_call = size, state.after_call, state.values[LAST_CALL]
+        node.size, node.after_call, node.last_write = size, state.after_call, state.values[LAST_WRITE]
         return node, 0
 
     def read(self, state: State, pc: int, operand: Operand, size: int = 8, lane: int = 0) -> Value:
@@ -104,6 +118,8 @@ class Machine:
                 state.fresh |= {operand.name}
         elif isinstance(operand, Memory) and is_stack_address(address := self.address(state, pc, operand)):
             state.values[plus(address, 8 * lane)] = value
+        else:
+            state.values[LAST_WRITE] = CONSTANT, pc
 
     def arguments(self, state: State) -> list[Value]:
         """The values in the argument registers that a call here seems to use."""
@@ -142,7 +158,7 @@ class Machine:
             result.arguments, result.after_call = inputs, state.after_call
             result.register = location if isinstance(location, str) else "slot"
             state.values[location] = result, 0
-        state.values[LAST_CALL] = state.values["rax"]
+        state.values[LAST_CALL], state.values[LAST_WRITE] = state.values["rax"], (CONSTANT, pc)
         state.fresh = frozenset({self._convention.result})
 
     def step(self, state: State, instruction: Instruction) -> None:

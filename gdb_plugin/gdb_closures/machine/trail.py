@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .flow import Flow
 from .instructions import CALLEE_SAVED, Instruction
-from .values import CONSTANT, GUARD, LAST_CALL, How, Node, State, Value, is_stack_address, plus
+from .values import CONSTANT, GUARD, LAST_WRITE, How, Node, State, Value, is_stack_address, plus
 
 _MAX_TOUCHES = 2000
 _MAX_EVALUATION_DEPTH = 60
@@ -139,7 +139,7 @@ class Tracer:
         return known[0] if len(set(known)) == 1 else None
 
     def replays(self, depth: int, trail: Sequence[Touch]) -> bool:
-        """Whether memory still holds what the interrupted activation `depth` has read since its last call."""
+        """Whether memory still holds what the interrupted activation `depth` has read since it last wrote."""
         for touch in trail:
             node = touch.symbol[0]
             if touch.depth == depth and touch.exact and not touch.optional and self._is_fresh_load(depth, node):
@@ -150,11 +150,11 @@ class Tracer:
         return True
 
     def _is_fresh_load(self, depth: int, node: Node) -> bool:
-        """Whether no call can have changed what it read, or the pointers that say where."""
+        """Whether no call or store can have changed what it read, or the pointers that say where."""
         activation = self.activation(depth)
-        last_call = activation.state.values[LAST_CALL] if activation and activation.state else None
+        last_write = activation.state.values[LAST_WRITE] if activation and activation.state else None
         for _ in range(_MAX_EVALUATION_DEPTH):
-            if node.how is not How.LOAD or node.last_call != last_call:
+            if node.how is not How.LOAD or node.last_write != last_write:
                 break
             node = node.sources[0][0]
             if node in self._known(depth):

@@ -21,7 +21,7 @@ class How(Enum):
 class Node:
     """One computation. It stands for the latest time that its instruction ran."""
 
-    __slots__ = ("after_call", "arguments", "how", "last_call", "pc", "register", "scale", "size", "sources")
+    __slots__ = ("after_call", "arguments", "how", "last_write", "pc", "register", "scale", "size", "sources")
 
     def __init__(self, how: How, pc: int = 0, register: str = "") -> None:
         self.how = how
@@ -32,7 +32,7 @@ class Node:
         self.size = 8
         self.scale = 1
         self.after_call = False
-        self.last_call: Value | None = None  # of a load: the call before it
+        self.last_write: Value | None = None  # of a load: the call or store before it
 
 
 Value = tuple[Node, int]  # a node plus a constant
@@ -45,6 +45,7 @@ ZERO: Value = (CONSTANT, 0)
 FLAGS = "flags"
 GUARD = "guard"  # what the last conditional jump tested
 LAST_CALL = "last call"
+LAST_WRITE = "last write"  # a call, or a store outside the stack
 
 
 def plus(value: Value, offset: int) -> Value:

@@ -29,6 +29,15 @@ def owns(block: int, address: int) -> bool:
     name = _class_at(block)
     if not block or (names.without_arguments(name) in _WITH_A_DELETER and not any(map(name.count, _REAL_DELETERS))):
         return False
-    chunk = oracle.heap().chunk_around(address)
     owned = (block, *(memory.number(block + offset) or 0 for offset in _OWNED_POINTERS))
-    return chunk is not None and any(chunk.start <= item < chunk.end for item in owned)
+    start, end = _allocation_around(address)
+    return any(start <= item < end for item in owned)
+
+
+def _allocation_around(address: int) -> tuple[int, int]:
+    if chunk := oracle.heap().chunk_around(address):
+        return chunk.start, chunk.end
+    place = oracle.place_of(address)
+    if place.region == "heap" and place.start and place.size:
+        return place.start, place.start + place.size
+    return address - max(_OWNED_POINTERS), address + 1  # under another allocator, only a whole object is recognised

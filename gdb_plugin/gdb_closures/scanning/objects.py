@@ -25,7 +25,7 @@ _LIBCXX_POINTER = 32  # where __f_ is, from an inline holder
 
 
 class Group:
-    """The objects that share a manager and an invoker. Each is kept as the first argument of its invoker."""
+    """The objects that share a manager and an invoker. Each is kept as its invoker's first argument, in order."""
 
     def __init__(self, layout: Layout, functions: tuple[int, ...], storage_offset: int | None = None) -> None:
         self.layout = layout

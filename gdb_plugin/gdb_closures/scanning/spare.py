@@ -13,7 +13,7 @@ from .objects import Group
 
 _MAX_CHUNKS = 64  # of each lambda
 _MAX_CHUNKS_IN_ALL = 512
-_MAX_MAPPING_BYTES = 16 << 20  # a larger heap is not searched for headers a second time
+_MAX_MAPPING_BYTES = 16 << 20  # enough for stacks and static data, where the variables are
 
 
 def _chunks_of(group: Group) -> Iterator[Chunk | None]:
@@ -31,8 +31,8 @@ def drop_destroyed(groups: list[Group]) -> None:
     largest = sorted(found, key=lambda chunk: chunk.start - chunk.end)[:_MAX_CHUNKS_IN_ALL]
     mappings = (item for item in search.writable() if item.end - item.start <= _MAX_MAPPING_BYTES)
     for chunk, claims in slack.claims_on(largest, mappings).items():
-        if claims and all(claim.vouched for claim in claims):
-            start, end = min(claim.start for claim in claims), max(claim.end for claim in claims)
+        if certain := [claim for claim in claims if claim.certain]:
+            start, end = min(claim.start for claim in certain), max(claim.end for claim in certain)
             for receivers in (group.receivers for group in inline):
                 for low, high in ((max(end, chunk.start), chunk.end), (chunk.start, start)):
                     del receivers[bisect_left(receivers, low) : bisect_left(receivers, high)]
