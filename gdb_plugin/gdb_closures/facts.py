@@ -98,6 +98,7 @@ class Wrapper(NamedTuple):
     holds: str = ""
     holds_source: Source | None = None
     code: tuple[int, ...] = ()
+    has_a_function: bool = False  # one of its code pointers is sound, even if it is garbage as a whole
 
     @property
     def label(self) -> str:

@@ -115,16 +115,18 @@ def find(crash: Crash) -> Finding | None:
         confidence = "likely"  # these are not the bytes that failed
     if place.region == "wild" or (place.region == "unmapped" and not place.certain):
         confidence = "possible"  # the pointer to it is what is broken
-    if crash.blind and not place.dead:
-        confidence = "possible"  # a lost frame may have been building it
+    # A lost frame may have been building it. One that is half whole, or still has an owner, may have been overwritten.
+    overwritten = place.life == "alive" and (wrapper.has_a_function or use.operation == "destroy")
+    if not place.dead and (crash.blind or overwritten):
+        confidence = "possible"
     if place.dead:
         fate, past = (
             f"It was destroyed, while something still pointed to it: it is {place.detail}.",
             "after it had been destroyed",
         )
     else:
-        fate = f"It is {place.detail}. So it was never constructed, or it was destroyed and its memory used again."
-        past = "while it held garbage: it is dead or was never constructed"
+        fate = f"It is {place.detail}. So it was never constructed, or overwritten, or destroyed and its memory reused."
+        past = "while it held garbage: it is dead, overwritten, or was never constructed"
     site = crash.stop.site
     state = "holds garbage" if garbage else f"still names {wrapper.holds}" if wrapper.holds else "looks empty"
     steps = [

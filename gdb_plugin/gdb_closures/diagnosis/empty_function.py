@@ -58,7 +58,14 @@ def find(crash: Crash) -> Finding | None:
     )
 
     # A dead object can look empty too, and so can a copy that a lambda took of itself.
-    tied = crash.stop.is_empty_call or crash.stop.near_null or (crash.stop.kind == "abort" and site is not None)
+    invoker_is_null = wrapper is not None and not any(
+        "invoke" in cell.name and cell.meaning == "unused" for cell in wrapper.cells
+    )
+    tied = (
+        crash.stop.is_empty_call
+        or (crash.stop.near_null and invoker_is_null)
+        or (crash.stop.kind == "abort" and site is not None)
+    )
     confidence: Confidence = "proven" if tied and wrapper and wrapper.place.life == "alive" else "likely"
     hidden = any(_may_hold(closure, wrapper) for closure in crash.running[:1]) and not making
     if hidden or crash.blind or (making and making.proof == "unclear"):

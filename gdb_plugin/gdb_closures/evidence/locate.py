@@ -7,7 +7,7 @@ from functools import cached_property
 
 import gdb
 
-from ..callables.decode import Decoded, decode_wrapper, is_wrapper
+from ..callables.decode import WRAPPER_CLASSES, Decoded, decode_wrapper, is_wrapper
 from ..callables.held import held_by_invoker
 from ..callables.layout import Layout, Placement, field_table
 from ..callables.shape import BINDS, shape_of
@@ -17,7 +17,7 @@ from ..dwarf.entry import Entry
 from ..dwarf.types import is_library, lambda_source, qualified_name, size_of, subobjects
 from ..machine.trail import Touch, Use
 from ..process import code, memory, session, types
-from ..process.frames import Frame, is_available
+from ..process.frames import Frame, Physical, is_available
 from ..process.stack import Stack
 from .captures import touching
 from .typing_of_code import Typing, is_clone
@@ -56,6 +56,16 @@ class Running:
             if frame.entry and frame.is_plumbing and (held := held_by_invoker(frame.entry)):
                 return (frame, held[0], held[2]) if held[1] is self.entry else None
         return None
+
+    @property
+    def wrapper_call(self) -> Physical:
+        """The frame of the wrapper's own call operator, if it has one. The closure is older than all inside it."""
+        invoker = self.invoker[0] if self.invoker else self.frame
+        calls = (
+            item.physical for item in self.stack.outside(invoker) if item.name.rpartition("::")[0] in WRAPPER_CLASSES
+        )
+        found = next(calls, invoker.physical)
+        return found if found.frames[-1].name.rpartition("::")[0] in WRAPPER_CLASSES else invoker.physical
 
     def _offset(self, touch: Touch) -> tuple[int, bool] | None:
         """The offset in the closure that a touch is at, by the types that the code went through to get there."""

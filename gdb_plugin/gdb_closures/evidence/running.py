@@ -75,7 +75,7 @@ def running_facts(running: Running, trail: Sequence[Touch]) -> tuple[Closure, li
     # What came in from a caller cannot lie in this call's own frames.
     older_than = frame.physical.sp if running.handed_in else None
     if running.invoker and all(item.is_plumbing or item is frame for item in running.invoker[0].physical.frames):
-        older_than = running.invoker[0].physical.sp
+        older_than = running.wrapper_call.sp
     expected = Expected(running.type, made_in=maker_of(entry) if running.handed_in else None, older_than=older_than)
     place = oracle.place_of(address, expected) if address is not None else None
 

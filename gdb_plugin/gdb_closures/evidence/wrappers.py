@@ -85,4 +85,5 @@ def wrapper_facts(value: gdb.Value, decoded: Decoded, frames: Iterable[Frame]) -
         target.title if target else "",
         target.source if target and target.kind == "lambda" and not target.others else None,
         (*(decoded.contents.code if decoded.contents else ()), *filter(None, [target.function if target else None])),
+        any(map(code.is_function_start, decoded.contents.code if decoded.contents else ())),
     )
