@@ -58,7 +58,7 @@ def test_damage_ends_in_a_report_or_a_refusal(workshop, tmp_path, name, seed):
         positions = rng.choices(part[:-8], k=len(part) // rng.choice([500, 100, 25]))
         data = target.with_words({position: rng.choice([0, rng.getrandbits(64)]) for position in positions})
     else:
-        data = target.data[: rng.randrange(64, len(target.data))]
+        data = target.data[: rng.randrange(64, target.notes.stop)]  # gcore writes the notes last
     (tmp_path / "core").write_bytes(data)
     done = launch("explain", program, tmp_path / "core", "--format", "json", status=None, timeout=30)
     assert done.returncode in (0, 2)

@@ -30,8 +30,8 @@ def _confidence(crash: Crash, closure: Closure) -> Confidence | None:
         return None
     if not used_own_bytes(crash, closure):
         return "possible" if closure.evicted and freed and not crash.trail else None
-    if closure.evicted == "hit" and not freed:
-        return "possible" if closure.storage == "inline" and yields_garbage(crash, closure.touches) else None
+    if closure.evicted == "hit":
+        return "possible" if freed or (closure.storage == "inline" and yields_garbage(crash, closure.touches)) else None
     if closure.evicted:
         if freed:
             return "proven" if place and place.certain else "likely"

@@ -23,7 +23,9 @@ def eviction(running: Running, wrapper: Wrapper, decoded: Decoded, address: int 
         return None
     if held := decoded.target:
         elsewhere = address is not None and address != held.address and memory.is_mapped(address)
-        return "replaced" if elsewhere or running.entry not in (held.entry, *held.others) else None
+        if not elsewhere and running.entry in (held.entry, *held.others):
+            return None
+        return "replaced" if wrapper.place.dead or _had_the_chance(running) else "hit"
     by_an_operation = _had_the_chance(running) and not _only_one_field_is_hit(running, decoded)
     return "cleared" if wrapper.place.dead or by_an_operation else "hit"
 
