@@ -46,7 +46,9 @@ def report_for(inputs: Inputs, debugger: Debugger | UnusableInput) -> Report:
         return stored_report(inputs.core)
     if isinstance(debugger, UnusableInput):
         return stored_report(inputs.core, debugger)
-    return restore(Report, debugger.examine("explain", inputs.program, inputs.core))
+    answer = debugger.examine("explain", inputs.program, inputs.core)
+    debugger.dismiss()
+    return restore(Report, answer)
 
 
 def style_for(stream: TextIO) -> Style:

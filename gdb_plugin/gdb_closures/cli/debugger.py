@@ -174,8 +174,12 @@ class Debugger:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def close(self) -> None:
+    def dismiss(self) -> None:
+        """Without waiting, so that its memory is released while we do something else."""
         self._process.kill()  # a traced program dies with it
+
+    def close(self) -> None:
+        self.dismiss()
         self._process.wait()
         self._answers.close()
         self._socket.close()

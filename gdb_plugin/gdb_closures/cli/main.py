@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -101,6 +103,7 @@ def main() -> int:
     if len(getattr(arguments, "files", ())) > 2:
         parser.error("give one core and at most one program; for many cores, use triage")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that GDB and drafts are cleaned up
+    atexit.register(gc.freeze)  # spares a last collection of everything that was imported
     module, name = arguments.action
     try:
         return int(getattr(import_module(f"{__package__}.{module}"), name)(arguments))
