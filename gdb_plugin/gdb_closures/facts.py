@@ -9,7 +9,7 @@ from .lifetime.place import Place
 from .machine.trail import Touch
 from .mapping import NULL_PAGES
 from .model import Call, Cell, Recursion, StackLine, Value
-from .source import Source
+from .source import Source, with_source
 
 StopKind = Literal["memory", "jump", "arithmetic", "exception", "abort", "other", "none"]
 Eviction = Literal[
@@ -28,8 +28,7 @@ class Site(NamedTuple):
     identity: str  # names the line across rebuilds
 
     def __str__(self) -> str:
-        is_new = self.source and not self.function.endswith(str(self.source))
-        return f"{self.function} ({self.source})" if is_new else self.function
+        return with_source(self.function, self.source)
 
 
 class Stop(NamedTuple):

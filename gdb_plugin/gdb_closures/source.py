@@ -10,3 +10,8 @@ class Source(NamedTuple):
 
     def __str__(self) -> str:
         return f"{os.path.basename(self.file)}:{self.line}"
+
+
+def with_source(function: str, source: Source | None) -> str:
+    """A lambda's name may end with its place already."""
+    return f"{function} ({source})" if source and not function.endswith(str(source)) else function

@@ -6,10 +6,14 @@ import subprocess
 
 import pytest
 
-from support import SCENARIOS, expected, explain, launch, said
+from support import BUILDS, SCENARIOS, expected, explain, launch, said
 
 CRASHING = [name for name, item in SCENARIOS.items() if item.path.suffix == ".go" and item.kind]
 pytestmark = pytest.mark.parametrize("build", ["default", "go-N"])
+
+
+def flags_of(build):
+    return BUILDS[build][2:]  # after "go build"
 
 
 def stopped(workshop, closure_lab, name, build):
@@ -39,13 +43,13 @@ def test_an_index_out_of_range_is_unrelated(closure_lab, tmp_path, build):
         "package main\nvar f func([]int) int\nfunc main() { n := 3; "
         "f = func(a []int) int { n++; return a[n] }; f(nil) }\n"
     )
-    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="index.go")
+    program = closure_lab.build_text(source, *flags_of(build), name="index.go")
     assert "index out of range [4]" in closure_lab.explain(program).expect("unrelated").verdict.summary
 
 
 def test_a_deadlock_is_unrelated(closure_lab, build):
     source = "package main\nfunc main() { never := make(chan int); func() { <-never }() }\n"
-    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="deadlock.go")
+    program = closure_lab.build_text(source, *flags_of(build), name="deadlock.go")
     assert "deadlock" in closure_lab.explain(program).expect("unrelated").verdict.summary
 
 
@@ -99,7 +103,7 @@ def test_a_nil_func_or_capture_behind_the_runtime(closure_lab, tmp_path, build, 
     var unset func()\n//go:noinline
     func reader(p *int) func() {{ return func() {{ *p++ }} }}
     func main() {{ {body} }}"""
-    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="behind.go")
+    program = closure_lab.build_text(source, *flags_of(build), name="behind.go")
     launch("run", "--core", tmp_path / "core", "--", program, status=1)
     assert said(explain(program, tmp_path / "core")) == verdict
 
@@ -117,7 +121,7 @@ def test_generic_closures_and_method_values(closure_lab, build):
         viaInterface = Summer(Pair{3, 4}).Sum
         panic(0)
     }"""
-    program = closure_lab.build_text(source, *["-gcflags=all=-N -l"] * (build == "go-N"), name="values.go")
+    program = closure_lab.build_text(source, *flags_of(build), name="values.go")
     session = closure_lab.crash(program)
     assert captures(session.json("show", "main.generic"))["x"]["value"] == '"text"'
     assert [session.json("show", f"main.{name}")["size"] for name in ("method", "viaInterface")] == [24, 24]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .. import names
-from ..dwarf.constants import CLASSES, At
+from ..dwarf.constants import At
 from ..dwarf.entry import Entry
-from ..dwarf.types import qualified_name, template_argument
+from ..dwarf.types import instantiations, qualified_name, template_argument
 from ..dwarf.unit import Unit
 from ..process import code, memory
 from ..process.cache import per_program
@@ -85,8 +85,7 @@ def signature_of(template: Entry) -> str:
 
 
 def std_functions_in(unit: Unit) -> list[Entry]:
-    named = unit.select(CLASSES, having=(At.NAME,), lacking=At.DECLARATION)
-    return [entry for entry in named if entry.name.startswith("function<") and qualified_name(entry) == "std::function"]
+    return instantiations(unit, "std::function")
 
 
 def wrapper_made_for(invoker: int) -> Entry | None:

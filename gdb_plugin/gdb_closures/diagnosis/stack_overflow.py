@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..facts import Crash
 from ..model import Block, Call, Cell, Step, Verdict
-from ..source import Source
-from .finding import Finding, closure_blocks, sentence, site_identity, stop_step
+from ..source import Source, with_source
+from .finding import Finding, closure_blocks, not_the_cause, sentence, site_identity, stop_step
 
 _DEEP = 64
 
@@ -15,11 +15,7 @@ def _source(call: Call) -> Source | None:
 
 
 def _named(call: Call) -> str:
-    return (
-        f"{call.function} ({_source(call)})"
-        if call.line and not call.function.endswith(str(_source(call)))
-        else call.function
-    )
+    return with_source(call.function, _source(call))
 
 
 def find(crash: Crash) -> Finding | None:
@@ -102,7 +98,7 @@ def find(crash: Crash) -> Finding | None:
     fix = "make each turn move towards a case that ends the recursion; if it is rightly this deep, write it as a loop."
     if not overflow.through_closure:
         summary = (
-            f"Closures are not the cause: {first.function} recursed {depth} times, "
+            f"{not_the_cause('likely')}: {first.function} recursed {depth} times, "
             "with no closure in the cycle, until the stack overflowed."
         )
         return Finding(

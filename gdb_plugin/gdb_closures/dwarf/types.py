@@ -11,6 +11,7 @@ from ..names import is_library_namespace, without_arguments
 from ..source import Source
 from .constants import CLASSES, FUNCTIONS, INDIRECTIONS, QUALIFIERS, REFERENCES, VARIABLES, At, Tag
 from .entry import Entry
+from .unit import Unit
 
 _PASS_BY_REFERENCE = 4
 _DEFAULTED_IN_CLASS = 1
@@ -217,3 +218,10 @@ def is_optimised(function: Entry) -> bool:
         return At.CALL_ALL_CALLS in function.attributes or At.GNU_ALL_CALL_SITES in function.attributes
     levels = [option for option in producer.split() if option.startswith("-O")]
     return levels[-1] != "-O0" if levels else " -g" not in producer
+
+
+def instantiations(unit: Unit, *templates: str) -> list[Entry]:
+    """The classes that a unit defines from these templates, each named with its namespace."""
+    prefixes = tuple(f"{name.rpartition('::')[2]}<" for name in templates)
+    named = unit.select(CLASSES, having=(At.NAME,), lacking=At.DECLARATION)
+    return [entry for entry in named if entry.name.startswith(prefixes) and qualified_name(entry) in templates]

@@ -100,7 +100,7 @@ def _pointer(held: Held, address: int, expected: Expected, touches: Sequence[Tou
 
 class CaptureReader(NamedTuple):
     closure: Entry | None
-    touches_at: Callable[[int, int], tuple[Touch, ...]]  # on a range of offsets in the closure
+    touches_at: Callable[[int, int], tuple[Touch, ...]] = lambda start, end: ()  # on a range of offsets in the closure
     trail: Sequence[Touch] = ()
     older_than: int | None = None
     trusted: bool = True  # False if the closure's own bytes are dead, so that its captures are noise

@@ -78,7 +78,7 @@ def _with_closures(stack: Stack, crash: Crash) -> Crash:
     trail, guards = trace_fault(stack, crash.stop, max(map(stack.depth_of, outermost)))
     if crash.stop.is_fault:
         crash = _doubted(crash, damage.changed_since_read(stack, trail))
-    if not crash.stop.is_fault:  # a program that aborts or throws has decided to, so its branches are the cause
+    else:  # a program that aborts or throws has decided to, so its branches are the cause
         trail += guards
     read = [running_facts(item, trail) for item in found]
     running = [closure for closure, _ in read]

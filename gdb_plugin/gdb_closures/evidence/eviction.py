@@ -26,8 +26,10 @@ def eviction(running: Running, wrapper: Wrapper, decoded: Decoded, address: int 
         if not elsewhere and running.entry in (held.entry, *held.others):
             return None
         return "replaced" if wrapper.place.dead or _had_the_chance(running) else "hit"
+    if wrapper.place.dead:
+        return "cleared"
     by_an_operation = _had_the_chance(running) and not _only_one_field_is_hit(running, decoded)
-    return "cleared" if wrapper.place.dead or by_an_operation else "hit"
+    return "cleared" if by_an_operation else "hit"
 
 
 def _had_the_chance(running: Running) -> bool:

@@ -35,8 +35,8 @@ def _candidates(stack: Stack) -> Iterator[int]:
         if not physical.frames[-1].is_plumbing:
             return
         registers = CALLEE_SAVED if session.is_x86() else [f"x{number}" for number in range(19, 29)]
-        size = min((caller.sp or 0) - (physical.sp or 0), _MAX_FRAME_BYTES) // 8 * 8
-        slots = memoryview(memory.read(physical.sp or 0, size) or b"").cast("Q") if size > 0 else ()
+        size = min((caller.sp or 0) - (physical.sp or 0), _MAX_FRAME_BYTES)
+        slots = memory.words(physical.sp or 0, size) if size > 0 else ()
         for word in filter(None, (*map(physical.register, registers), *slots)):
             yield from (word, word - _OBJECT, word - _TYPE_INFO)
 

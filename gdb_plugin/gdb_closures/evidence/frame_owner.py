@@ -26,9 +26,9 @@ _SMALLEST_STACK = 1 << 13
 def _may_be_a_fiber(variable: Variable, maker: Entry | None) -> bool:
     """A large buffer with a return address into the maker in it may be the stack on which that is suspended."""
     size = variable.value.type.sizeof
-    data = memory.read(variable.address or 0, size // 8 * 8) if maker and _SMALLEST_STACK <= size <= 1 << 24 else None
-    ranges = [span for copy in instances(maker) for span in code.ranges_of(copy)] if maker and data else []
-    return any(start < word < end for word in set(memoryview(data or b"").cast("Q")) for start, end in ranges)
+    words = memory.words(variable.address or 0, size) if maker and _SMALLEST_STACK <= size <= 1 << 24 else ()
+    ranges = [span for copy in instances(maker) for span in code.ranges_of(copy)] if maker and words else []
+    return any(start < word < end for word in set(words) for start, end in ranges)
 
 
 def _fit(variable: Variable, address: int, wanted: gdb.Type | None) -> tuple[bool, Fit | None]:

@@ -109,7 +109,7 @@ def unbuilt_copy(stack: Stack, use: WrapperUse, copier: Frame) -> Making | None:
         return None
     _, proof, closure, member = min(found, key=lambda item: item[0])
     target = Target(shape_of(closure), use.destination and use.destination - offset_of(member), closure)
-    facts = closure_facts(target, CaptureReader(closure, lambda start, end: (), trusted=False))
+    facts = closure_facts(target, CaptureReader(closure, trusted=False))
     capture = next(item for item in facts.captures if item.offset == offset_of(member))
     copied = _copied_captures(target, frame, capture.offset)
     facts = facts._replace(captures=tuple(item._replace(shown=copied.get(item.name, "")) for item in facts.captures))

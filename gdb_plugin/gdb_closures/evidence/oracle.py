@@ -126,7 +126,7 @@ def _is_thread_stack(mapping: Mapping, address: int) -> bool:
     """glibc keeps an ended thread's stack for reuse: a guard page below, a descriptor that points at itself on top."""
     guard = memory.mapping(mapping.start - 1)
     start = mapping.end - _THREAD_DESCRIPTOR_BYTES
-    words = memoryview(memory.read(start, _THREAD_DESCRIPTOR_BYTES) or b"").cast("Q")
+    words = memory.words(start, _THREAD_DESCRIPTOR_BYTES)
     descriptors = (start + 8 * index for index in range(len(words) - 2) if words[index] == words[index + 2])
     return (
         guard is not None

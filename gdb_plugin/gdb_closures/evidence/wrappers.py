@@ -27,10 +27,6 @@ _ADDRESS_KINDS = {
 }
 
 
-def _words(address: int, size: int) -> list[int]:
-    return list(memoryview(memory.read(address, size // 8 * 8) or b"").cast("Q"))
-
-
 def _meaning(role: str, word: int, decoded: Decoded) -> str:
     if role == "storage":
         if decoded.contents and any(map(oracle.unloaded().library_at, decoded.contents.code)):
@@ -58,7 +54,7 @@ def cells_of(decoded: Decoded) -> tuple[Cell, ...]:
     for name, role in decoded.layout.fields.items():
         offset, path = decoded.fields.table[name]
         size = path[-1].type.sizeof if path[-1].type else 8
-        words = _words(decoded.fields.address + offset, size)
+        words = memory.words(decoded.fields.address + offset, size)
         private = any(
             word and not memory.mapping(word) and (role == "storage" or values.may_be_data(word)) for word in words
         )
@@ -73,6 +69,7 @@ def wrapper_facts(value: gdb.Value, decoded: Decoded, frames: Iterable[Frame]) -
         return None
     place = oracle.place_of(address, Expected(kind))
     target = decoded.target
+    functions = decoded.contents.code if decoded.contents else ()
     return Wrapper(
         types.template_name(kind) if decoded.layout is None else decoded.layout.title,
         types.display_name(kind),
@@ -84,6 +81,6 @@ def wrapper_facts(value: gdb.Value, decoded: Decoded, frames: Iterable[Frame]) -
         cells_of(decoded),
         target.title if target else "",
         target.source if target and target.kind == "lambda" and not target.others else None,
-        (*(decoded.contents.code if decoded.contents else ()), *filter(None, [target.function if target else None])),
-        any(map(code.is_function_start, decoded.contents.code if decoded.contents else ())),
+        (*functions, *filter(None, [target.function if target else None])),
+        any(map(code.is_function_start, functions)),
     )

@@ -37,7 +37,7 @@ def _name_at(address: int) -> str:
 
 def _calls_on_stack(start: int, end: int, callees: tuple[str, ...]) -> Iterator[tuple[int, int]]:
     """The caller's sp and pc, for each return address of a call to one of these."""
-    for index, word in enumerate(memoryview(memory.read(start, end - start) or b"").cast("Q")):
+    for index, word in enumerate(memory.words(start, end - start)):
         if code.is_code(word) and _name_at(disassembly.direct_call_before(word) or 0) in callees:
             yield start + 8 * index + 8, word
 

@@ -25,7 +25,8 @@ class Flow:
         self._blocks = self._split()
         self._block_of = {item.address: start for start, block in self._blocks.items() for item in block}
         self._states: dict[int, State] | None = None
-        self._cursors: dict[int, tuple[int, State]] = {}  # the last answer, so that asking in order is linear
+        # The last answer, as block, index and state, so that asking in order is linear.
+        self._cursor: tuple[int, int, State] | None = None
 
     @property
     def start(self) -> int:
@@ -120,13 +121,14 @@ class Flow:
         start = self._block_of.get(address)
         if start is None or start not in self._states:
             return None
-        block, (index, state) = self._blocks[start], self._cursors.get(start, (0, None))
-        if state is None or block[index].address > address:
+        block = self._blocks[start]
+        last_start, index, state = self._cursor or (None, 0, None)
+        if state is None or last_start != start or block[index].address > address:
             index, state = 0, self._states[start].copy()
         while block[index].address != address:
             self.machine.step(state, block[index])
             index += 1
-        self._cursors = {start: (index, state)}
+        self._cursor = start, index, state
         return state.copy()
 
     def exits(self) -> Iterator[Instruction]:

@@ -147,12 +147,10 @@ class Machine:
 
     def _call(self, state: State, pc: int) -> None:
         inputs = self.inputs(state)
+        given = [value for value, *_ in inputs if is_stack_address(value)]
+        self._forget_constants(state, pc, given)
         # Other caller-saved registers are left alone: GCC's -fipa-ra does keep values in them.
-        written: list[Location] = [
-            *(value for value, *_ in inputs if is_stack_address(value)),
-            *self._convention.written,
-        ]
-        self._forget_constants(state, pc, [location for location in written if not isinstance(location, str)])
+        written: list[Location] = [*given, *self._convention.written]
         for location in written:
             result = self.node(How.CALL, pc, location, [])
             result.arguments, result.after_call = inputs, state.after_call

@@ -175,9 +175,7 @@ class _Stepper:
 
 def _measure(physical: Physical, caller: Physical, size: int) -> _Shape | None:
     sp = physical.sp or 0
-    words = (
-        list(memoryview(memory.read(sp, size) or b"").cast("Q")) if 0 < size < _CHUNK_BYTES and size % 8 == 0 else []
-    )
+    words = list(memory.words(sp, size)) if 0 < size < _CHUNK_BYTES and size % 8 == 0 else []
     if caller.pc not in words:
         return None
     slot = size - 8 if words[-1] == caller.pc else 8 * words.index(caller.pc)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import gdb
 
@@ -42,6 +43,11 @@ def read(address: int, size: int) -> bytes | None:
 def number(address: int, size: int = 8) -> int | None:
     data = read(address, size)
     return None if data is None else int.from_bytes(data, "little")
+
+
+def words(address: int, size: int) -> Sequence[int]:
+    """The whole words in `size` bytes; none if they cannot be read."""
+    return memoryview(read(address, size // 8 * 8) or b"").cast("Q")
 
 
 def c_string(address: int, limit: int = 512) -> str | None:

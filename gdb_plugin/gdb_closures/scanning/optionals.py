@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..dwarf.constants import CLASSES, At, Tag
+from ..dwarf.constants import Tag
 from ..dwarf.entry import Entry
-from ..dwarf.types import members, offset_of, qualified_name, subobjects
+from ..dwarf.types import instantiations, members, offset_of, subobjects
 from ..dwarf.unit import Unit
 from ..process import memory
 from ..process.cache import per_program
@@ -32,10 +32,7 @@ class Discriminator(NamedTuple):
 
 @per_program
 def _holders(unit: Unit) -> list[Entry]:
-    named = unit.select(CLASSES, having=(At.NAME,), lacking=At.DECLARATION)
-    return [
-        item for item in named if item.name.startswith(("optional<", "variant<")) and qualified_name(item) in _HOLDERS
-    ]
+    return instantiations(unit, *_HOLDERS)
 
 
 def _alternatives(holder: Entry) -> Iterator[tuple[int, Entry]]:
@@ -59,9 +56,13 @@ def _discriminators(holder: Entry, wrapper: str) -> Iterator[Discriminator]:
             )
 
 
+@per_program
+def _candidates(unit: Unit, wrapper: str) -> list[Discriminator]:
+    return [item for holder in _holders(unit) for item in _discriminators(holder, wrapper)]
+
+
 def _readings(address: int, wrapper: Entry) -> list[tuple[Discriminator, int | None]]:
-    found = (item for holder in _holders(wrapper.unit) for item in _discriminators(holder, wrapper.name))
-    return [(item, memory.number(address + item.distance, 1)) for item in found]
+    return [(item, memory.number(address + item.distance, 1)) for item in _candidates(wrapper.unit, wrapper.name)]
 
 
 def may_be_disengaged(address: int, wrapper: Entry) -> bool:

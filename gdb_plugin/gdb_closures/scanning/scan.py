@@ -58,7 +58,7 @@ def _dangling(group: Group, index: int, offset: int) -> Iterator[Suspect]:
         if not pointer or pointer in healthy or (heap.extent(pointer) and not heap.is_free(pointer)):
             continue
         target = group.target(receiver)
-        capture = CaptureReader(target.entry, lambda start, end: ()).read(target.parts[index])
+        capture = CaptureReader(target.entry).read(target.parts[index])
         place = capture.pointers[0].place if capture.pointers else None
         if place is None or not place.dead or not place.certain:
             healthy = {pointer} if len(healthy) > _MAX_REMEMBERED else healthy

@@ -19,7 +19,7 @@ def dangling_into(address: int) -> tuple[Closure, Capture, Pointer] | None:
     found = {}
     for group in live_objects(lambda fraction: None)[0]:
         for target in map(group.target, group.receivers[:_MAX_CLOSURES]):
-            closure = closure_facts(target, CaptureReader(target.entry, lambda start, end: ()))
+            closure = closure_facts(target, CaptureReader(target.entry))
             for capture, pointer in ((item, pointer) for item in closure.captures for pointer in item.pointers):
                 if pointer.place.dead and pointer.place.certain and 0 <= address - pointer.address < pointer.size:
                     found[closure.identity, capture.name] = closure, capture, pointer

@@ -28,7 +28,7 @@ _MAX_HELPERS = 32
 
 
 def _facts(target: Target) -> Closure:
-    return closure_facts(target, CaptureReader(target.entry, lambda start, end: (), trusted=False))
+    return closure_facts(target, CaptureReader(target.entry, trusted=False))
 
 
 def unbuilt_or_dead(
@@ -86,7 +86,7 @@ def destroyed_in_call(closure: int, call: Event, event: Event) -> Finding | None
 def dead_reference(target: Target, sp: int, event: Event) -> Finding | None:
     """Only references: a lambda often holds a stale pointer beside a weak_ptr that guards it."""
     parts = [part for part in target.parts if part.by == "reference"]
-    facts = closure_facts(target, CaptureReader(target.entry, lambda start, end: (), (), sp), parts)
+    facts = closure_facts(target, CaptureReader(target.entry, older_than=sp), parts)
     for capture in facts.captures:
         pointer = capture.pointers[0] if capture.pointers else None
         if pointer and pointer.place.dead and pointer.place.certain:
